@@ -1,0 +1,1 @@
+"""Source to facts: Python, routes and types."""

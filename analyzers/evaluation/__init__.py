@@ -1,0 +1,1 @@
+"""The abstract interpreter that follows set-up code without running it."""

@@ -1,0 +1,1 @@
+"""Python files to facts, and the links between them."""

@@ -1,0 +1,1 @@
+"""The route table of every app in a project."""

@@ -1,0 +1,1 @@
+"""The commands, each declared once, and the front ends derived from them."""

@@ -1,0 +1,1 @@
+"""Config, project files, diagnostics, the cache and child processes."""

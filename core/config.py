@@ -1,0 +1,95 @@
+"""`[tool.nifra]` in pyproject.toml, or the same keys at the top of nifra.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from .errors import NifraError
+from .suggest import nearest
+
+CONFIG_FILE = "nifra.toml"
+PYPROJECT = "pyproject.toml"
+
+
+class Section(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    """A table of the config."""
+
+
+class Config(Section, frozen=True):
+    app: str | None = None
+    python: str | None = None
+    exclude: tuple[str, ...] = ()
+    rules: dict[str, Literal["error", "warning", "off"]] = {}
+
+
+def parse_toml(data: bytes) -> dict[str, Any]:
+    """Raises ValueError when the bytes are not TOML."""
+    return tomllib.loads(data.decode("utf-8-sig"))
+
+
+def table_at(document: dict[str, Any], *keys: str) -> dict[str, Any]:
+    """The nested table, or an empty one where the document has something else or nothing."""
+    found: Any = document
+    for key in keys:
+        found = found.get(key)
+        if type(found) is not dict:
+            return {}
+    return found  # pyright: ignore[reportUnknownVariableType]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The file's tables; none when it does not exist."""
+    try:
+        return parse_toml(path.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise NifraError(
+            f"{path.name} cannot be read: {error}", "Correct it, and save it as UTF-8 TOML."
+        ) from None
+
+
+def load_config(root: Path) -> Config:
+    """nifra.toml wins where both files hold a config."""
+    if (root / CONFIG_FILE).exists():
+        source, table = CONFIG_FILE, read_toml(root / CONFIG_FILE)
+    else:
+        source = f"[tool.nifra] in {PYPROJECT}"
+        table = table_at(read_toml(root / PYPROJECT), "tool", "nifra")
+    try:
+        return msgspec.convert(table, Config)
+    except msgspec.ValidationError as error:
+        raise _explained(str(error), source) from None
+
+
+def _explained(problem: str, source: str) -> NifraError:
+    what, _, where = problem.partition(" - at `$.")
+    keys = re.findall(r"[\w-]+|\[[^\]]*\]", where)
+    section = _type_at(keys)
+    place = f" under `{where.removesuffix('`').replace('[...]', '')}`" if where else ""
+    unknown = re.search(r"unknown field `(.*)`", what)
+    if unknown and isinstance(section, msgspec.inspect.StructType):
+        best = nearest(unknown[1], (field.encode_name for field in section.fields))
+        return NifraError(f"{source}: unknown key `{unknown[1]}`{place}.", f"Did you mean `{best}`?")
+    remedy = "Correct the value; docs/configuration.md describes every key."
+    if isinstance(section, msgspec.inspect.LiteralType):
+        remedy = f"Use one of: {', '.join(map(str, section.values))}."
+    return NifraError(f"{source}: {what}{place}.", remedy)
+
+
+def _type_at(keys: list[str]) -> msgspec.inspect.Type:
+    types = msgspec.inspect
+    found = types.type_info(Config)
+    for key in keys:
+        if isinstance(found, types.StructType):
+            found = next(field.type for field in found.fields if field.encode_name == key)
+        elif isinstance(found, types.DictType):
+            found = found.value_type
+        elif isinstance(found, types.CollectionType):
+            found = found.item_type
+        if isinstance(found, types.UnionType):
+            found = found.types[0]
+    return found

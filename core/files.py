@@ -1,0 +1,116 @@
+"""The project's files, read once, so that every analysis sees the same bytes."""
+
+import os
+import re
+import stat
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+import msgspec
+import rignore
+import xxhash
+
+from .errors import NifraError
+from .workspace import Workspace
+
+MAX_FILE_BYTES = 5_000_000
+
+_WANTED = re.compile(r".*\.py|pyproject\.toml|(uv|poetry|pdm)\.lock|requirements.*\.txt", re.S)
+_NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
+_BUILD_OUTPUT = frozenset({"build", "dist"})
+_TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
+
+
+class SourceFile(msgspec.Struct, gc=False):
+    path: str
+    data: bytes
+    digest: bytes
+    problem: str = ""  # why `data` is not the file's content
+
+    def lines(self) -> list[str]:
+        """The text as an editor shows it; no lines when it is not text."""
+        try:
+            return decode_source(self.data).split("\n")
+        except (SyntaxError, ValueError, LookupError):
+            return []
+
+
+class Snapshot:
+    """Files by their path relative to the project, with forward slashes, in sorted order."""
+
+    def __init__(self, files: dict[str, SourceFile]) -> None:
+        self.files = files
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Changes with any file's name or content."""
+        return digest_of([(file.path, file.digest) for file in self.files.values()])
+
+    def ending_in(self, *suffixes: str) -> list[SourceFile]:
+        return [file for path, file in self.files.items() if path.endswith(suffixes)]
+
+
+def digest_of(value: object) -> bytes:
+    return xxhash.xxh3_128_digest(msgspec.msgpack.encode(value, order="deterministic"))
+
+
+def is_test_file(path: str) -> bool:
+    return _TEST_FILE.search(path) is not None
+
+
+def take_snapshot(workspace: Workspace) -> Snapshot:
+    start = len(str(workspace.root).rstrip(os.sep)) + 1
+    files: dict[str, SourceFile] = {}
+    for path in sorted(_walk(workspace)):
+        name = os.fsencode(path[start:]).decode(errors="replace").replace(os.sep, "/")
+        files[name] = _read(path, name)
+    return Snapshot(files)
+
+
+def _walk(workspace: Workspace) -> list[str]:
+    root = workspace.root
+    in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
+    try:
+        entries = rignore.walk(
+            root,
+            require_git=in_repository,
+            read_parents_ignores=in_repository,
+            read_ignore_files=False,
+            overrides=[f"!{pattern}" for pattern in workspace.config.exclude],
+            should_exclude_entry=lambda path: path != root and _is_foreign(path),
+        )
+        return [str(path) for path in entries if _WANTED.fullmatch(path.name) and not path.is_dir()]
+    except (OSError, ValueError) as error:
+        raise NifraError(
+            f"The project's files cannot be listed: {error}",
+            "Make the folder readable, or correct `exclude` in the config.",
+        ) from None
+
+
+def _is_foreign(path: Path) -> bool:
+    """Environments, installed packages and build output hold no source of the project."""
+    name = path.name
+    if name in _NEVER_SOURCE:
+        return True
+    if name.endswith(".py"):
+        return False
+    if name in _BUILD_OUTPUT and not (path / "__init__.py").exists():
+        return any(path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json"))
+    return os.path.exists(f"{path}/pyvenv.cfg") or os.path.exists(f"{path}/conda-meta")
+
+
+def _read(path: str, name: str) -> SourceFile:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            problem = "it is not a regular file"
+        elif status.st_size > MAX_FILE_BYTES:
+            problem = f"it is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB"
+        else:
+            with open(path, "rb", buffering=0) as file:
+                data = file.read()
+            return SourceFile(name, data, xxhash.xxh3_128_digest(data))
+    except OSError as error:
+        problem = (error.strerror or "it cannot be opened").lower()
+    return SourceFile(name, b"", digest_of(["unread", problem]), problem)

@@ -1,0 +1,32 @@
+"""The project that a command works on: its folder and its config."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from .config import CONFIG_FILE, PYPROJECT, Config, load_config
+from .errors import NifraError
+
+
+class Workspace(NamedTuple):
+    root: Path
+    config: Config
+
+
+def open_workspace(folder: Path | None = None) -> Workspace:
+    """`folder` itself; or else the nearest folder with a config, or the current one."""
+    if folder is None:
+        root = _nearest_root(Path.cwd())
+    elif folder.is_dir():
+        root = folder.resolve()
+    else:
+        raise NifraError(f"{folder} is not a folder.", "Name the project's folder with -C.")
+    return Workspace(root, load_config(root))
+
+
+def _nearest_root(start: Path) -> Path:
+    for folder in (start, *start.parents):
+        if (folder / CONFIG_FILE).is_file() or (folder / PYPROJECT).is_file():
+            return folder
+        if (folder / ".git").exists():
+            break  # a config above the repository belongs to another project
+    return start

@@ -1,0 +1,1 @@
+"""The rules that ship with nifra, one file each."""
