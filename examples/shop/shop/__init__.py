@@ -1,0 +1,1 @@
+"""A small marketplace: users list products and order them from each other."""

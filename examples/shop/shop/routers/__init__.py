@@ -1,0 +1,1 @@
+"""The HTTP layer: one router for each resource."""

@@ -1,0 +1,1 @@
+"""What the shop does, with no knowledge of HTTP."""
