@@ -1,0 +1,43 @@
+# Every target sets up .venv first. Another interpreter: make test PYTHON=python3.13
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: setup demo test lint bench constraints
+
+setup: $(INSTALLED)
+
+demo: setup
+	@$(BIN)/python examples/demo.py
+
+test: setup
+	$(BIN)/python -m pytest -n auto $(ARGS)
+
+# The variable keeps pyright's wrapper from looking for updates online.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+# Pins what is new in pyproject.toml, for every supported Python. ARGS=--upgrade moves all pins.
+constraints: $(BIN)/pip
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make constraints" --quiet \
+		--output-file constraints.txt $(ARGS)
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing nifra and its development tools into .venv; this takes about a minute."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check \
+		--constraint constraints.txt --editable ".[dev]"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "nifra needs Python 3.11 or newer. Name one: make $(MAKECMDGOALS) PYTHON=python3.13" >&2; \
+		exit 1; }
+	$(PYTHON) -m venv --clear .venv
