@@ -1,0 +1,150 @@
+"""The one place that starts child processes. None of them outlives nifra.
+
+Each child joins a new process group, led by a shell that waits on a pipe from nifra. However nifra
+ends, the kernel closes the pipe and the shell kills the group. That works on Linux and macOS alike.
+PR_SET_PDEATHSIG would not do: it spares grandchildren, and fires when the spawning *thread* ends.
+"""
+
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple, Self
+
+Stream = IO[bytes] | int | None
+
+_WATCHDOG = ("/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0")
+_lifelines: set[IO[bytes]] = set()
+
+
+class Finished(NamedTuple):
+    status: int | None  # None when the deadline passed; negative for a signal
+    stdout: bytes
+    stderr: bytes
+
+
+class Child:
+    """A running command, killed with all that it started when the `with` block ends.
+
+    Output goes to unnamed files unless a stream is given, so nobody has to read it meanwhile.
+    Raises OSError when the command cannot be started.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        *,
+        seconds: float,
+        cwd: Path,
+        env: Mapping[str, str] | None = None,
+        stdin: Stream = subprocess.DEVNULL,
+        stdout: Stream = None,
+        stderr: Stream = None,
+    ) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._group = _Group()
+        self._captured: list[IO[bytes]] = []
+        try:
+            for _ in range(2):
+                self._captured.append(tempfile.TemporaryFile())  # noqa: SIM115
+            self.process = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=env,
+                stdin=stdin,
+                stdout=self._captured[0] if stdout is None else stdout,
+                stderr=self._captured[1] if stderr is None else stderr,
+                process_group=self._group.id,
+            )
+        except BaseException:
+            self._release()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kill()
+        self._release()
+
+    def wait(self) -> Finished:
+        """Wait for the command or its deadline, then kill what is left of the group."""
+        try:
+            status = self.process.wait(max(0, self._deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            status = None
+        finally:
+            self._kill()
+        for file in self._captured:
+            file.seek(0)
+        return Finished(status, *(file.read() for file in self._captured))
+
+    def _kill(self) -> None:
+        self._group.kill()
+        self.process.kill()  # it may have left the group
+        self.process.wait()
+
+    def _release(self) -> None:
+        self._group.kill()
+        for file in self._captured:
+            file.close()
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    seconds: float,
+    cwd: Path,
+    env: Mapping[str, str] | None = None,
+) -> Finished:
+    with Child(command, seconds=seconds, cwd=cwd, env=env) as child:
+        return child.wait()
+
+
+# Everything below is specific to POSIX.
+
+
+class _Group:
+    """A process group that dies with nifra."""
+
+    def __init__(self) -> None:
+        if os.name != "posix":
+            raise OSError("nifra starts programs only on Linux and macOS; on Windows, use WSL")
+        self._watchdog = subprocess.Popen(
+            _WATCHDOG,
+            bufsize=0,
+            cwd="/",
+            env={},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        assert self._watchdog.stdin
+        self._lifeline = self._watchdog.stdin
+        _lifelines.add(self._lifeline)
+        self.id = self._watchdog.pid
+
+    def kill(self) -> None:
+        if self._lifeline.closed:  # killed already, or this is a forked worker
+            return
+        # The leader is reaped only afterwards, so its id cannot have passed to another group.
+        with suppress(ProcessLookupError, PermissionError):  # macOS: EPERM for a group of zombies
+            os.killpg(self.id, signal.SIGKILL)
+        _lifelines.discard(self._lifeline)
+        self._lifeline.close()
+        self._watchdog.wait()
+
+
+def _drop_lifelines() -> None:
+    """A forked worker that held the pipes open would keep the children alive after nifra."""
+    while _lifelines:
+        _lifelines.pop().close()
+
+
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_drop_lifelines)
