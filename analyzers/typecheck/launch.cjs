@@ -1,0 +1,67 @@
+// Runs pyright's own command line, with two changes: its questions to the Python interpreter are
+// answered from a file, and what it looks at on disk is written down for the cache.
+// Usage: node launch.cjs FOLDER PYRIGHT_INDEX_JS [pyright's arguments]
+"use strict";
+const childProcess = require("child_process");
+const fs = require("fs");
+
+const [folder, pyright] = process.argv.splice(2, 2);
+const python = JSON.parse(fs.readFileSync(`${folder}/python.json`, "utf8"));
+const trace = { read: {}, listed: {}, kinds: {}, complaints: [], unstable: false };
+
+// pyright would start Python with `site` enabled, which imports a project's sitecustomize.py.
+childProcess.execFileSync = (_program, args) => {
+  const script = args[args.length - 1];
+  if (script.includes("sys.version_info")) return JSON.stringify(python.version);
+  if (script.includes("sys.prefix")) return JSON.stringify(python);
+  process.stderr.write(`This version of pyright asks Python something new: ${script}\n`);
+  process.exit(2);
+};
+
+function note(table, path, answer) {
+  if (path in table && String(table[path]) !== String(answer)) trace.unstable = true;
+  table[path] = answer;
+}
+
+// `observe` gets the call's result, or undefined when it threw.
+function watch(name, observe) {
+  const original = fs[name];
+  const watched = (path, ...rest) => {
+    let result;
+    try {
+      return (result = original(path, ...rest));
+    } finally {
+      if (typeof path === "string") observe(path, result);
+    }
+  };
+  fs[name] = Object.assign(watched, original);
+}
+
+const { statSync } = fs;
+function kindOf(path) {
+  try {
+    const status = statSync(path, { throwIfNoEntry: false });
+    return !status ? "" : status.isDirectory() ? "folder" : "file";
+  } catch {
+    return "";
+  }
+}
+
+for (const name of ["existsSync", "statSync", "lstatSync"]) {
+  watch(name, (path, found) => note(trace.kinds, path, found ? kindOf(path) : ""));
+}
+for (const name of ["readFileSync", "openSync"]) {
+  watch(name, (path, result) => note(trace.read, path, result !== undefined));
+}
+watch("readdirSync", (path, entries) => {
+  if (!entries) return note(trace.read, path, false);
+  const nameOf = (entry) => (entry.isFile?.() ? entry.name : `${entry.name ?? entry}/`);
+  note(trace.listed, path, entries.map(nameOf));
+});
+
+// pyright reports most mistakes in its settings here, and then exits with 0.
+console.error = (message) => trace.complaints.push(String(message));
+process.on("exit", () => fs.writeFileSync(`${folder}/trace.json`, JSON.stringify(trace)));
+
+process.env.LC_ALL = "en-us"; // pyright translates its messages
+require(pyright);
