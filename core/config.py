@@ -73,7 +73,9 @@ def _explained(problem: str, source: str) -> NifraError:
     unknown = re.search(r"unknown field `(.*)`", what)
     if unknown and isinstance(section, msgspec.inspect.StructType):
         best = nearest(unknown[1], (field.encode_name for field in section.fields))
-        return NifraError(f"{source}: unknown key `{unknown[1]}`{place}.", f"Did you mean `{best}`?")
+        return NifraError(
+            f"{source}: unknown key `{unknown[1]}`{place}.", f"Did you mean `{best}`?"
+        )
     remedy = "Correct the value; docs/configuration.md describes every key."
     if isinstance(section, msgspec.inspect.LiteralType):
         remedy = f"Use one of: {', '.join(map(str, section.values))}."

@@ -64,7 +64,7 @@ def take_snapshot(workspace: Workspace) -> Snapshot:
     files: dict[str, SourceFile] = {}
     for path in sorted(_walk(workspace)):
         name = os.fsencode(path[start:]).decode(errors="replace").replace(os.sep, "/")
-        files[name] = _read(path, name)
+        files[name] = read_source(path, name)
     return Snapshot(files)
 
 
@@ -96,11 +96,13 @@ def _is_foreign(path: Path) -> bool:
     if name.endswith(".py"):
         return False
     if name in _BUILD_OUTPUT and not (path / "__init__.py").exists():
-        return any(path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json"))
+        return any(
+            path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json")
+        )
     return os.path.exists(f"{path}/pyvenv.cfg") or os.path.exists(f"{path}/conda-meta")
 
 
-def _read(path: str, name: str) -> SourceFile:
+def read_source(path: str, name: str) -> SourceFile:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

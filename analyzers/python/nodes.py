@@ -272,8 +272,8 @@ class Block(msgspec.Struct, array_like=True, tag=True, eq=False, dict=True):
     """A body of statements, with the words that say what it may do.
 
     `words` holds the last name of everything that is called or inherited from, under the name it
-    was imported by; `@name` for a decorator; `name=` for a keyword argument or an attribute that
-    is set; and `import`. Nested definitions count.
+    was imported by; `@name` for a decorator, and `@/` if it is given a path; `name=` for a keyword
+    argument or an attribute that is set; `[]=`; and `import`. Nested definitions count.
     """
 
     encoded: msgspec.Raw
@@ -320,7 +320,9 @@ class SyntaxProblem(Node):
 class FileFacts(Block):
     """All that is known of one file from its content alone."""
 
+    top_words: frozenset[str]  # the words of the code that runs on import
     imports: list[Import]
+    functions: frozenset[str]  # the name of every function and method
     suppressions: list[Suppression]
     problem: SyntaxProblem | None
 

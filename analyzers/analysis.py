@@ -1,0 +1,113 @@
+"""The model of a whole project. Each part is built when it is first asked for."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from ..core.cache import Cache
+from ..core.diagnostics import Suppression
+from ..core.errors import NifraError
+from ..core.files import Snapshot, take_snapshot
+from ..core.progress import Progress, silent
+from ..core.recursion import deep_recursion
+from ..core.workspace import Workspace
+
+if TYPE_CHECKING:
+    from .evaluation.machine import Machine
+    from .python.codebase import Codebase
+    from .routes.records import TableRecord
+    from .routes.table import RouteTable
+
+T = TypeVar("T")
+
+
+@contextmanager
+def open_analysis(
+    workspace: Workspace, *, use_cache: bool = True, progress: Progress = silent
+) -> Generator[Analysis]:
+    snapshot = take_snapshot(workspace)
+    if not snapshot.ending_in(".py"):
+        raise NifraError(
+            f"There are no source files in {workspace.root}.",
+            "Run nifra in the project's folder or name it with -C; check .gitignore and `exclude`.",
+        )
+    # The model is many small objects that all stay alive: collecting would only cost time.
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        with deep_recursion():
+            yield Analysis(workspace, snapshot, Cache(workspace.root, enabled=use_cache), progress)
+    finally:
+        if collects:
+            gc.enable()
+
+
+class Analysis:
+    """Its imports are inside the properties, so that an answer from the cache pays for none."""
+
+    def __init__(
+        self, workspace: Workspace, snapshot: Snapshot, cache: Cache, progress: Progress
+    ) -> None:
+        self.workspace = workspace
+        self.snapshot = snapshot
+        self.cache = cache
+        self.progress = progress
+
+    def memo(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
+        """`compute()`, or its cached result if nothing that the model is built from has changed."""
+        root, config = self.workspace
+        key = (self.snapshot.digest, config, root.name, self._old_fastapi)
+        return self.cache.memo(name, key, shape, compute)
+
+    @property
+    def suppressions(self) -> dict[str, list[Suppression]]:
+        return {path: f.suppressions for path, f in self.codebase.facts.items() if f.suppressions}
+
+    @cached_property
+    def _old_fastapi(self) -> bool:
+        from .versions import fastapi_copies_routes
+
+        return fastapi_copies_routes(self.workspace, self.snapshot)
+
+    @cached_property
+    def codebase(self) -> Codebase:
+        from .fact_store import load_facts
+        from .python.codebase import Codebase
+        from .python.modules import ModuleIndex
+        from .python.nodes import FileFacts
+
+        files = self.snapshot.ending_in(".py")
+        facts = load_facts("python", files, FileFacts, self.cache, self.progress)
+        return Codebase(
+            self.snapshot, facts, ModuleIndex(self.snapshot.files, self.workspace.root.name)
+        )
+
+    @cached_property
+    def machine(self) -> Machine:
+        from .evaluation.machine import Machine
+        from .routes import frameworks  # noqa: F401  # pyright: ignore[reportUnusedImport]
+
+        return Machine(self.codebase)
+
+    @cached_property
+    def table_record(self) -> TableRecord:
+        from .routes.records import TableRecord
+
+        def describe() -> TableRecord:
+            from .routes.describe import describe_table
+
+            return describe_table(self.table)
+
+        return self.memo("routes", TableRecord, describe)
+
+    @cached_property
+    def table(self) -> RouteTable:
+        from .routes.table import RouteTable
+
+        machine = self.machine
+        self.progress("Following the set-up code", 0, 0)
+        return RouteTable(machine, self.workspace.config.app, self._old_fastapi)

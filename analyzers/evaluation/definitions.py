@@ -1,0 +1,163 @@
+"""`def`, `class` and their decorators."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+from ...core.diagnostics import Place
+from ..python import nodes as n
+from .arguments import Arguments
+from .classes import find_in_class, mro_of, namespace_of
+from .library import LIBRARY
+from .values import (
+    MISSING,
+    Bound,
+    Class,
+    Decorated,
+    Decoration,
+    Descriptor,
+    External,
+    Function,
+    Lazy,
+    Native,
+    Object,
+    Scope,
+    Value,
+    undecorated,
+)
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+_COLLECTING_WORDS = frozenset({"append", "add", "setdefault", "register", "[]="})
+
+
+@runtime_checkable
+class Bypassable(Protocol):
+    """A registration, which the decorators written above it do not reach."""
+
+    bypassed: list[Decoration]
+
+
+def define_function(m: Machine, node: n.FunctionDef, scope: Scope) -> None:
+    # A method's body does not see the names of its class.
+    function = Function(node, scope.parent or scope if scope.owner else scope, scope.owner)
+    if scope.function or scope.eager:  # `def view(page=page)` in a loop
+        for parameter in node.parameters:
+            if type(parameter.default) is n.Name:
+                function.defaults[parameter.name] = m.evaluate(parameter.default, scope)
+    if not node.decorators:
+        value: Value = function
+    elif scope.eager or scope.function:
+        value = _decorate(m, function, node.decorators, scope)
+    else:
+        view = scope
+        if node.name in scope.vars:  # `@name.setter` reads the earlier definition
+            view = Scope(scope.module, scope, {node.name: scope.vars[node.name]})
+        value = m.later(lambda: _decorate(m, function, node.decorators, view))
+    m.assign(n.Name(node.name), value, scope)
+
+
+def define_class(m: Machine, node: n.ClassDef, scope: Scope) -> None:
+    cls = Class(node, scope)
+    if node.name in scope.vars or scope.function:  # its bases are about to be rebound
+        mro_of(m, cls)
+    if scope.function or (scope.eager and m.relevance.may_route(node)):
+        namespace_of(m, cls)
+    if scope.eager:
+        _decorate(m, cls, node.decorators, scope)
+        if node.bases and m.relevance.subclass_hooks:
+            _announce_subclass(m, cls)
+    scope.vars[node.name] = cls
+
+
+def _announce_subclass(m: Machine, cls: Class) -> None:
+    for base in mro_of(m, cls)[1:]:
+        hook = find_in_class(m, base, "__init_subclass__") if isinstance(base, Class) else MISSING
+        if hook is not MISSING:
+            named = {key: m.evaluate(value, cls.scope) for key, value in cls.node.keywords if key}
+            hook = m.force(hook)
+            hook = hook.function if isinstance(hook, Descriptor) else hook
+            m.call(hook, Arguments(m, cls.place, [cls], named), at_once=True)
+            return
+
+
+def evaluate_decoration(m: Machine, node: n.Decorator, scope: Scope) -> Decoration:
+    place = Place(scope.module.path, node.line, node.column)
+    if type(node.value) is n.Call:
+        callee = m.force(m.evaluate(node.value.func, scope))
+        arguments = m.evaluate_arguments(node.value, scope)
+        return Decoration(callee, arguments, m.call(callee, arguments), place)
+    callee = m.force(m.evaluate(node.value, scope))
+    return Decoration(callee, None, callee, place)
+
+
+def class_decorations(m: Machine, cls: Class) -> list[Decoration]:
+    if cls.node.decorators and not cls.decorators:
+        cls.decorators = [evaluate_decoration(m, node, cls.scope) for node in cls.node.decorators]
+    return cls.decorators
+
+
+def _decorate(m: Machine, target: Value, nodes: list[n.Decorator], scope: Scope) -> Value:
+    registrations: list[Bypassable] = []
+    for decoration in reversed([evaluate_decoration(m, node, scope) for node in nodes]):
+        already = len(m.registered)
+        if _acts_at_once(m, decoration, scope):
+            result = m.force(
+                m.call(decoration.value, _applying(m, decoration, target), at_once=True)
+            )
+        else:
+            result = MISSING
+        fresh = [r for r in m.registered[already:] if isinstance(r, Bypassable)]
+        if not fresh:
+            for registration in registrations:
+                registration.bypassed.append(decoration)
+        registrations += fresh
+        if isinstance(target, Class):
+            target.decorators.insert(0, decoration)
+        elif isinstance(result, Descriptor) or (isinstance(result, Object) and result.state):
+            target = result
+        elif not fresh and not _in_table(decoration.value):
+            target = Decorated(target, decoration, result)
+    return target
+
+
+def _applying(m: Machine, decoration: Decoration, target: Value) -> Arguments:
+    return Arguments(m, decoration.place, [target])
+
+
+def _in_table(value: Value) -> bool:
+    if isinstance(value, External):
+        return value.owner is None and value.key in LIBRARY.functions
+    return isinstance(value, Native)
+
+
+def _acts_at_once(m: Machine, decoration: Decoration, scope: Scope) -> bool:
+    """Whether the decorator may register or collect the function, or is one that a table knows."""
+    value = decoration.value
+    if _in_table(value):
+        return True
+    callee = decoration.callee
+    function = undecorated(callee.function if isinstance(callee, Bound) else callee)
+    if not isinstance(function, Function | Class):
+        return False
+    if type(value) is not Lazy and value is not callee:
+        return True  # the factory was followed, so it may register
+    words = function.node.words
+    return m.relevance.may_route(function.node) or (
+        scope.eager and not _COLLECTING_WORDS.isdisjoint(words)
+    )
+
+
+def apply_decorators(m: Machine, value: Value) -> list[Value]:
+    """Run the project's decorators, for the marks they leave. Gives the results, outermost first."""
+    if not isinstance(value, Decorated):
+        return []
+    inner = apply_decorators(m, value.inner)
+    if value.applied is MISSING:
+        value.applied = None
+        decorator = m.force(value.decoration.value)
+        if not isinstance(decorator, External):
+            arguments = _applying(m, value.decoration, value.inner)
+            value.applied = m.force(m.call(decorator, arguments, at_once=True))
+    return [value.applied, *inner]

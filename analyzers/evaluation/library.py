@@ -1,0 +1,58 @@
+"""Tables of what library names mean. Keys are `package.last_name`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from .arguments import Arguments
+from .values import Object, Value
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+LibraryFunction = Callable[[Arguments], Value]
+LibraryMethod = Callable[[Object, Arguments], Value]
+
+
+@dataclass(slots=True)
+class LibraryClass:
+    """Project classes may inherit from it, override its methods, and reach them with `super()`."""
+
+    methods: dict[str, LibraryMethod] = field(default_factory=dict[str, LibraryMethod])
+    properties: dict[str, Callable[[Object], Value]] = field(
+        default_factory=dict[str, Callable[[Object], Value]]
+    )
+    fallback: Callable[[Object, str], Value] | None = None  # for any other attribute
+    is_complete: bool = False  # an attribute that the table lacks does not exist
+
+
+@dataclass(slots=True)
+class Library:
+    functions: dict[str, LibraryFunction] = field(default_factory=dict[str, LibraryFunction])
+    classes: dict[str, LibraryClass] = field(default_factory=dict[str, LibraryClass])
+    constants: dict[str, Callable[[Machine], Value]] = field(
+        default_factory=dict[str, "Callable[[Machine], Value]"]
+    )
+    class_methods: dict[str, Callable[[Value, Arguments], Value]] = field(
+        default_factory=dict[str, Callable[[Value, Arguments], Value]]
+    )
+    """By method name, for any class that has it from a library: `as_view`."""
+    routing_words: set[str] = field(default_factory=set[str])
+    """Code that uses one of these words may register routes."""
+    app_words: set[str] = field(default_factory=set[str])
+    """The routing words that create an app."""
+
+    def function(self, *keys: str) -> Callable[[LibraryFunction], LibraryFunction]:
+        def register(run: LibraryFunction) -> LibraryFunction:
+            self.functions.update(dict.fromkeys(keys, run))
+            return run
+
+        return register
+
+    def add_class(self, table: LibraryClass, *keys: str) -> None:
+        self.classes.update(dict.fromkeys(keys, table))
+
+
+LIBRARY = Library()

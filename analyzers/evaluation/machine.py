@@ -1,0 +1,175 @@
+"""The interpreter's state. Its operations are in the modules beside this one."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from ...core.diagnostics import Place
+from ..python import nodes as n
+from ..python.codebase import Codebase
+from . import (
+    annotated,
+    attributes,
+    calls,
+    choices,
+    containers,
+    expressions,
+    imports,
+    statements,
+    stdlib,
+)
+from .relevance import Relevance
+from .signals import OutOfSteps, Raised, Recursing
+from .values import (
+    MISSING,
+    Condition,
+    Conditions,
+    Default,
+    Function,
+    Lazy,
+    Module,
+    Routing,
+    Unknown,
+    Value,
+)
+
+__all__ = ["Gap", "Machine", "stdlib"]
+
+SIDE_STEPS = 3_000
+SETUP_STEPS = 200_000
+
+
+class Gap(NamedTuple):
+    """Set-up code that could not be followed, and the router that it may have added to."""
+
+    place: Place
+    reason: str
+    router: Routing | None = None
+
+
+class Machine:
+    evaluate = expressions.evaluate
+    evaluate_arguments = expressions.evaluate_arguments
+    annotation = annotated.annotation
+    execute = statements.execute
+    assign = statements.assign
+    call = calls.call
+    attribute = attributes.attribute
+    find_attribute = attributes.find_attribute
+    set_attribute = attributes.set_attribute
+    items = containers.items
+    plain_items = containers.plain_items
+    options = choices.options
+    across = choices.across
+    truth = choices.truth
+    load = imports.load
+    resolve = imports.resolve
+
+    def __init__(self, codebase: Codebase) -> None:
+        self.codebase = codebase
+        self.relevance = Relevance(codebase)
+        self.modules: dict[str, Module] = {}
+        self.conditions: Conditions = ()
+        self.gaps: list[Gap] = []
+        self.routers: list[Routing] = []
+        self.registered: list[object] = []  # every registration, in the order it happened
+        self.shared: dict[str, Value] = {}  # what library tables keep for the whole run
+        self.entered: set[n.FunctionDef] = set()
+        self.stack: list[Function] = []
+        self.defaults_read = 0
+        self.open_tries = 0
+        self.steps = 0
+        self.limit = sys.maxsize  # only interpreted code has a budget
+        self._ceiling: int | None = None
+
+    def step(self, count: int = 1) -> None:
+        self.steps += count
+        if self.steps > self.limit:
+            raise OutOfSteps
+
+    def force(self, value: Value) -> Value:
+        """The value, computed if it was put off."""
+        if type(value) is not Lazy:
+            return value
+        if value.result is MISSING:
+            compute, value.compute = value.compute, None
+            if compute is None:
+                return Unknown("it is defined in terms of itself")
+            state = self.conditions, self.open_tries
+            self.conditions, self.open_tries = value.conditions, 0
+            try:
+                value.result = self.bounded(lambda: self.force(compute()), own_budget=True)
+            finally:
+                self.conditions, self.open_tries = state
+                value.compute = compute if value.result is MISSING else None
+        return value.result
+
+    def read(self, value: Value) -> Value:
+        """The computed value itself. Callers watch `defaults_read` to learn if it was a setting."""
+        if type(value) is Lazy:
+            value = self.force(value)
+        if type(value) is Default:
+            self.defaults_read += 1
+            return value.value
+        return value
+
+    def later(self, compute: Callable[[], Value]) -> Lazy:
+        return Lazy(compute, self.conditions)
+
+    def bounded(
+        self, run: Callable[[], Value], setup_at: Place | None = None, *, own_budget: bool = False
+    ) -> Value:
+        """Run with a limit on steps: a wide one for set-up code, whose loss is then recorded."""
+        limit, start, defaults_read = self.limit, self.steps, self.defaults_read
+        outermost = self._ceiling is None
+        ceiling = self._ceiling = self._ceiling or start + 10 * SETUP_STEPS
+        own_budget = own_budget or outermost or setup_at is not None
+        wanted = start + (SETUP_STEPS if setup_at else SIDE_STEPS)
+        self.limit = min(wanted, ceiling if own_budget else limit)
+        try:
+            return run()
+        except Raised:
+            if self.open_tries:
+                raise
+            return Unknown("it raises an exception")
+        except (OutOfSteps, RecursionError, Recursing) as stop:
+            if isinstance(stop, Recursing) and any(f.node is stop.node for f in self.stack):
+                raise
+            reason = "runs too long" if isinstance(stop, OutOfSteps) else "recurses too deeply"
+            if setup_at:
+                self.record_gap(setup_at, f"this set-up code {reason} to be followed")
+            return Unknown(f"the code that computes it {reason}")
+        finally:
+            self.limit = limit + (self.steps - start if own_budget else 0)
+            self.defaults_read = defaults_read
+            if outermost:
+                self._ceiling = None
+
+    @contextmanager
+    def under(self, conditions: Conditions) -> Generator[None]:
+        before = self.conditions
+        self.conditions = (*before, *(c for c in conditions if c not in before))
+        try:
+            yield
+        finally:
+            self.conditions = before
+
+    def pending(self, conditions: Conditions) -> list[Condition]:
+        """Those of the conditions that are not known to hold here."""
+        return [c for c in conditions if not c.settled and c not in self.conditions]
+
+    def switched_off_since(self, born: Conditions = ()) -> bool:
+        return any(c.off and not c.settled and c not in born for c in self.conditions)
+
+    def record_gap(self, place: Place, reason: str, router: Routing | None = None) -> None:
+        if not self.switched_off_since():
+            self.gaps.append(Gap(place, reason, router))
+
+    def fail(self, exception: str, reason: str) -> Unknown:
+        """Raise where the project's code is ready to catch it; elsewhere carry on."""
+        if self.open_tries:
+            raise Raised(exception)
+        return Unknown(reason)

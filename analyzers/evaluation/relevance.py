@@ -1,0 +1,61 @@
+"""Which code may register routes. Only that is followed at once; the rest waits until asked for."""
+
+from collections.abc import Iterator
+
+from ...core.files import is_test_file
+from ..python import nodes as n
+from ..python.codebase import Codebase
+from .library import LIBRARY
+
+_HELPER_ROUNDS = 3
+
+
+class Relevance:
+    def __init__(self, codebase: Codebase) -> None:
+        self._facts = {p: facts for p, facts in codebase.facts.items() if not is_test_file(p)}
+        self.app_words = self._with_helpers(LIBRARY.app_words)
+        self.words = self._with_helpers(LIBRARY.routing_words | LIBRARY.app_words)
+        self.files = dict.fromkeys(self.files_using(self.words))
+        self.subclass_hooks = any(
+            "__init_subclass__" in self._facts[p].functions for p in self.files
+        )
+        self.import_at_once = codebase.importers_closure(
+            {codebase.index.key_of(path) for path in self.files}
+        )
+
+    def files_using(self, words: set[str]) -> list[str]:
+        return [path for path, facts in self._facts.items() if not words.isdisjoint(facts.words)]
+
+    def may_route(self, block: n.Block) -> bool:
+        return not self.words.isdisjoint(block.words)
+
+    def _with_helpers(self, words: set[str]) -> set[str]:
+        """Add the project's own names for these words: its helpers, factories and subclasses."""
+        known, fresh = set(words), words
+        for _ in range(_HELPER_ROUNDS):
+            fresh = {
+                word
+                for path in self.files_using(fresh)
+                for node in top_definitions(self._facts[path].body)
+                if not fresh.isdisjoint(_defining_words(node))
+                for word in (node.name, f"@{node.name}")
+            } - known
+            known |= fresh
+        return known
+
+
+def top_definitions(body: list[n.Stmt]) -> Iterator[n.FunctionDef | n.ClassDef]:
+    for node in body:
+        if isinstance(node, n.FunctionDef | n.ClassDef):
+            yield node
+        elif isinstance(node, n.If | n.Try):
+            yield from top_definitions(node.body + node.orelse)
+
+
+def _defining_words(node: n.FunctionDef | n.ClassDef) -> frozenset[str]:
+    if isinstance(node, n.FunctionDef):
+        return node.words
+    bases = (
+        base.name if isinstance(base, n.Attr) else getattr(base, "id", "") for base in node.bases
+    )
+    return node.words.union(bases)

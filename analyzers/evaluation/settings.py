@@ -1,0 +1,88 @@
+"""Models and settings classes: their fields, and the defaults that an instance starts with."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .arguments import Arguments
+from .classes import fields_of, find_in_class, library_bases
+from .values import (
+    MISSING,
+    Class,
+    External,
+    Generic,
+    Object,
+    Unknown,
+    Value,
+    as_default,
+    library_key,
+)
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+_FIELDS = frozenset(
+    {"pydantic.Field", "sqlmodel.Field", "dataclasses.field", "attr.ib", "attr.field"}
+    | {"attrs.field", "msgspec.field"}
+)
+_SETTINGS_NAMES = ("Settings", "Config", "Configuration", "Options")
+
+
+def is_field(value: Value) -> bool:
+    return isinstance(value, Object) and library_key(value) in _FIELDS
+
+
+def field_default(m: Machine, member: Value) -> Value:
+    """What an instance has where its class has `member`."""
+    if not is_field(member):
+        return as_default(member)
+    arguments: Arguments = member.arguments
+    if "default" not in member.attrs:
+        factory = arguments.raw(None, "default_factory") or arguments.raw(None, "factory")
+        value = (
+            m.call(factory, arguments.replaced())
+            if factory
+            else arguments.raw(0, "default", MISSING)
+        )
+        value = m.force(value)
+        required = value is MISSING or library_key(value) == "builtins.Ellipsis"
+        member.attrs["default"] = Unknown("the setting has no default") if required else value
+    return as_default(member.attrs["default"])
+
+
+def set_fields(m: Machine, obj: Value, arguments: Arguments) -> None:
+    """The generated `__init__` of a dataclass, a model or a named tuple."""
+    if isinstance(obj, Object) and isinstance(obj.maker, Class):
+        if arguments.positional:
+            obj.attrs.update(zip(fields_of(m, obj.maker), arguments.positional, strict=False))
+        obj.attrs.update(arguments.named)
+
+
+def nested_default(m: Machine, obj: Object, name: str) -> Value:
+    """A field with no value of its own, whose annotation is a settings class or holds a default."""
+    declared = fields_of(m, obj.maker).get(name) if isinstance(obj.maker, Class) else None
+    if declared is None or declared[0].annotation is None:
+        return MISSING
+    annotation = m.read(m.evaluate(declared[0].annotation, declared[1]))
+    if isinstance(annotation, Generic):
+        for extra in map(m.force, annotation.arguments[1:]):
+            if is_field(extra):
+                return field_default(m, extra)
+    value = obj.attrs[name] = default_settings(m, annotation) or Unknown(f"`{name}` has no default")
+    return value
+
+
+def default_settings(m: Machine, annotation: Value) -> Object | None:
+    """An instance with nothing but defaults, where the annotation names a settings class."""
+    cls = m.read(annotation)
+    if isinstance(cls, Generic):
+        return next(filter(None, (default_settings(m, part) for part in cls.arguments)), None)
+    if not isinstance(cls, Class):
+        return None
+    bases: list[Class | External] = [cls, *library_bases(m, cls)]
+    if not any(base.name.endswith(_SETTINGS_NAMES) for base in bases):
+        return None
+    obj = Object(cls, Arguments(m, cls.place))
+    if len(bases) == 1 and (initializer := find_in_class(m, cls, "__init__")) is not MISSING:
+        m.call(initializer, obj.arguments.replaced(obj), at_once=True)
+    return obj

@@ -1,0 +1,71 @@
+"""One Python file to its facts."""
+
+import ast
+import io
+import tokenize
+import warnings
+from contextlib import suppress
+from importlib.util import decode_source
+
+import msgspec
+
+from ...core.diagnostics import Suppression
+from ...core.files import SourceFile
+from ...core.suppressions import MARK, suppressions_in
+from .lower_statements import Lowering
+from .nodes import FileFacts, SyntaxProblem
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def extract(file: SourceFile) -> FileFacts:
+    if file.problem:
+        return _unreadable(SyntaxProblem(f"The file cannot be read: {file.problem}"))
+    if b"\0" in file.data:
+        return _unreadable(SyntaxProblem("The file is not text in UTF-8: it holds NUL bytes"))
+    try:
+        text = decode_source(file.data)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        return _unreadable(SyntaxProblem(f"The file is not valid {error.encoding}", line))
+    except (SyntaxError, LookupError, ValueError) as error:
+        return _unreadable(SyntaxProblem(f"The file cannot be decoded: {error}"))
+    try:
+        lowering = Lowering(text)
+        encoded, words = lowering.block(_parse(text).body)
+    except SyntaxError as error:
+        place = max(error.lineno or 1, 1), max(error.offset or 1, 1)
+        return _unreadable(SyntaxProblem(f"Syntax error: {error.msg}", *place))
+    except (RecursionError, MemoryError):
+        return _unreadable(SyntaxProblem("The code is nested too deeply to be analysed"))
+    except ValueError as error:
+        return _unreadable(SyntaxProblem(f"Syntax error: {error}"))
+    top_words, functions = frozenset(lowering.top_words), frozenset(lowering.functions)
+    return FileFacts(
+        encoded, words, top_words, lowering.imports, functions, _suppressions(text), None
+    )
+
+
+def _unreadable(problem: SyntaxProblem) -> FileFacts:
+    none = frozenset[str]()
+    return FileFacts(msgspec.Raw(_encode([])), none, none, [], none, [], problem)
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(text)
+        except SyntaxError:
+            from .newer_syntax import parse_any_version
+
+            return parse_any_version(text)
+
+
+def _suppressions(text: str) -> list[Suppression]:
+    found: list[Suppression] = []
+    if MARK in text:
+        with suppress(tokenize.TokenError, SyntaxError):
+            for token in tokenize.generate_tokens(io.StringIO(text).readline):
+                if token.type == tokenize.COMMENT:
+                    found += suppressions_in(token.string, token.start[0], token.start[1] + 1)
+    return found

@@ -1,0 +1,241 @@
+"""From an app's nested routers to its routes, in the order in which they are matched."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ...core.diagnostics import Place
+from ..evaluation.machine import Machine
+from ..evaluation.operators import as_str, unknown_from
+from ..evaluation.values import Conditions, External, Object, Seq, Unknown, Value
+from .model import App, Route, Unresolved
+from .patterns import REST_OF_PATH, Pattern, joined_by_slash, text_of, without_trailing_slash
+from .registry import Endpoint, Entry, Include, Link, Router
+from .views import Operation, View, name_of, unwrap
+
+_MOST_ENTRIES = 200_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Within:
+    """What the enclosing routers contribute."""
+
+    base: Pattern = ()  # up to the innermost mount, whose app joins its paths in its own way
+    prefix: Pattern = ()
+    links: tuple[Link, ...] = ()
+    conditions: Conditions = ()
+    born: Conditions = ()
+    routers: tuple[Router, ...] = ()
+    includes: tuple[Include, ...] = ()
+    lost_after: int | None = None
+
+
+class Flattener:
+    def __init__(self, m: Machine, root: Router, name: str, copies_on_include: bool) -> None:
+        self._m = m
+        self._copies_on_include = copies_on_include
+        self._seen: dict[object, Route] = {}
+        self._visits = 0
+        self.app = App(name, root)
+
+    def run(self) -> App:
+        self._router(self.app.router, _Within())
+        app_wide = [link for router in self.app.mounted for link in router.links if link.app_wide]
+        for route in self.app.routes:
+            route.outer_links = (*app_wide, *(x for x in route.outer_links if not x.app_wide))
+        return self.app
+
+    def _router(self, router: Router, within: _Within, own_prefix: bool = True) -> None:
+        if router in within.routers:
+            self._unresolved(router.place, "the router includes itself", within)
+            return
+        within = replace(
+            within,
+            links=(*within.links, *router.links),
+            routers=(*within.routers, router),
+            born=within.born + router.born,
+        )
+        self.app.mounted.setdefault(router, self._known_prefix(within))
+        holder = Entry(router.framework, router.prefix, None, router.options)
+        for inner in self._extended(within, holder) if own_prefix else [within]:
+            self.app.mounted[router] = self._known_prefix(inner)
+            for entry in [*router.entries]:
+                if inner.lost_after is None or entry.order < inner.lost_after:
+                    self._entry(entry, inner)
+
+    def _entry(self, entry: Entry, within: _Within) -> None:
+        self._visits += 1
+        if self._visits >= _MOST_ENTRIES:
+            if self._visits == _MOST_ENTRIES:
+                self._unresolved(entry.place, f"the app has over {_MOST_ENTRIES} routes", _Within())
+            return
+        if entry.conditions or entry.links:
+            within = replace(
+                within,
+                links=(*within.links, *entry.links),
+                conditions=within.conditions + entry.conditions,
+            )
+        for inner in self._extended(within, entry):
+            if isinstance(entry, Endpoint):
+                self._endpoint(entry, inner)
+            elif isinstance(entry, Include):
+                inner = replace(inner, includes=(*inner.includes, entry))
+                for option in self._options(entry.target, inner):
+                    self._include(entry, *option)
+
+    def _options(self, value: Value, within: _Within) -> Iterator[tuple[Value, _Within]]:
+        with self._m.under(within.conditions):
+            options = self._m.options(value)
+        for option in options:
+            if option.value is not None or len(options) == 1:
+                more = option.conditions
+                yield (
+                    option.value,
+                    replace(within, conditions=within.conditions + more) if more else within,
+                )
+
+    def _extended(self, within: _Within, entry: Entry) -> Iterator[_Within]:
+        """With the entry's path added: once for each value that the path may have."""
+        for value, inner in self._options(entry.path, within):
+            text = "" if value is None else as_str(self._m, value)
+            if isinstance(text, Unknown):
+                hides = not isinstance(entry, Endpoint)
+                self._unresolved(
+                    entry.place, f"the path is not known: {text.reason}", inner, text.prefix, hides
+                )
+            else:
+                path = (entry.parse or entry.framework.parse)(text)
+                yield (
+                    replace(inner, prefix=entry.framework.join(inner.prefix, path))
+                    if path
+                    else inner
+                )
+
+    def _include(self, entry: Include, child: Value, within: _Within) -> None:
+        router = find_router(self._m, child)
+        if entry.is_mount or (router and router.framework.join is not entry.framework.join):
+            base = within.base + within.prefix
+            within = replace(
+                within,
+                base=without_trailing_slash(base) if entry.is_mount else base,
+                prefix=(),
+                lost_after=None,
+            )
+        if entry.is_mount:  # dependencies belong to routes, and do not reach a mounted app
+            within = replace(within, links=tuple(x for x in within.links if x.kind == "middleware"))
+        elif self._copies_on_include and entry.framework.name == "fastapi":
+            within = replace(within, lost_after=entry.order)
+        if router:
+            self._router(router, within, own_prefix=not entry.replaces_prefix)
+        elif isinstance(child, Seq):
+            self._listed(entry, child, within)
+        elif isinstance(child, Unknown) or not (entry.is_mount or entry.is_listed_whole):
+            self._unknown_child(entry, child, within)
+            return
+        if entry.is_mount or entry.is_listed_whole:
+            rest = (
+                joined_by_slash(within.prefix, (REST_OF_PATH,))
+                if within.prefix or entry.is_mount
+                else (REST_OF_PATH,)
+            )
+            is_opaque = not (router or isinstance(child, Seq))
+            view = unwrap(self._m, child) if is_opaque else View(child)
+            route = self._add(entry, replace(within, prefix=rest), view, Operation("*"))
+            route.is_listed = is_opaque
+
+    def _listed(self, parent: Include, entries: Seq, within: _Within) -> None:
+        for item in self._m.items(entries, parent.place):
+            inner = (
+                replace(within, conditions=within.conditions + item.conditions)
+                if item.conditions
+                else within
+            )
+            for value, innermost in self._options(item.value, inner):
+                if isinstance(value, Object) and isinstance(value.state, Entry):
+                    self._entry(value.state, innermost)
+                elif value is not None:
+                    self._unknown_child(parent, value, innermost)
+
+    def _unknown_child(self, entry: Include, child: Value, within: _Within) -> None:
+        source = child.maker if isinstance(child, Object) else child
+        if isinstance(source, External):
+            reason = f"its routes come from `{name_of(source)}`, outside the project"
+        else:
+            reason = f"what is included here is not known: {unknown_from(child).reason}"
+        self._unresolved(entry.place, reason, within, hides=not isinstance(source, External))
+
+    def _endpoint(self, entry: Endpoint, within: _Within) -> None:
+        view = unwrap(self._m, entry.target)
+        if isinstance(view.target, Unknown):
+            self._unresolved(entry.place, f"the handler is not known: {view.target.reason}", within)
+        for operation in entry.framework.operations(entry, view):
+            self._add(entry, within, view, operation)
+
+    def _add(self, entry: Entry, within: _Within, view: View, operation: Operation) -> Route:
+        pattern = within.base + entry.framework.finish(within.prefix)
+        conditions = tuple(
+            dict.fromkeys(c for c in within.conditions if not c.settled and c not in within.born)
+        )
+        route = Route(
+            self.app,
+            operation,
+            pattern,
+            view,
+            entry,
+            within.includes,
+            within.routers,
+            within.links,
+            conditions,
+        )
+        # The same code, run twice, registers nothing new: a factory that is called from two places.
+        key = (
+            route.method,
+            route.path,
+            entry.place,
+            route.handler,
+            *(i.place for i in within.includes),
+        )
+        twin = self._seen.setdefault(key, route)
+        if twin is route:
+            self.app.routes.append(route)
+        elif not conditions or any(c.opposite in twin.conditions for c in conditions):
+            twin.conditions = tuple(c for c in twin.conditions if c in conditions)
+        return twin
+
+    def _known_prefix(self, within: _Within) -> str:
+        return "/" + text_of(within.base + within.prefix).lstrip("/")
+
+    def _unresolved(
+        self, place: Place, reason: str, within: _Within, more: str = "", hides: bool = False
+    ) -> None:
+        switched_off = any(
+            c.off and not c.settled and c not in within.born for c in within.conditions
+        )
+        prefix = self._known_prefix(within)
+        prefix = (
+            prefix + more.lstrip("^")
+            if not (prefix.endswith("/") and more.startswith("/"))
+            else prefix + more[1:]
+        )
+        self.app.may_hide_routers |= hides
+        if not switched_off:
+            self.app.unresolved.append(Unresolved(place, reason, prefix))
+
+
+def find_router(m: Machine, value: Value, depth: int = 4) -> Router | None:
+    """The router that the value is, or that it wraps as middleware does."""
+    value = m.read(value)
+    if isinstance(value, External) and value.last in ("wsgi_app", "asgi_app"):
+        value = value.owner
+    if not isinstance(value, Object):
+        return None
+    if isinstance(value.state, Router):
+        return value.state
+    arguments = value.arguments
+    inner = [
+        *arguments.positional[:2],
+        *(v for k, v in arguments.named.items() if k.endswith("app")),
+    ]
+    found = (find_router(m, candidate, depth - 1) for candidate in inner if depth)
+    return next((router for router in found if router and router.is_app), None)

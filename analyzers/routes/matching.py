@@ -1,0 +1,153 @@
+"""Which route answers a request, by each framework's own order and converters."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from .patterns import ANYTHING, SEGMENT, Part, Pattern, regex_of
+from .registry import Include, Matching
+
+if TYPE_CHECKING:
+    from .model import Route
+
+# Each differs from the others in a way that some converter cares about.
+_PROBES = (
+    "", "a", "ab", "abcdefghijklmnopqrstuvwxyz", "A", "7", "42", "2024", "12345678901", "-7", "1.5",
+    "a-b", "a_b", "a.b", "a b+@~", "é", "a/b", "a/b/", "123e4567-e89b-12d3-a456-426614174000",
+    "123E4567-E89B-12D3-A456-426614174000", "123e4567e89b12d3a456426614174000",
+)  # fmt: skip
+_PLAIN = re.compile(r"\[\^?[^\]]*\][+*]|\.[+*]\??|\\[dw]\+")
+_NESTED_REPEAT = re.compile(r"[+*][^()]*\)[+*{]")
+
+
+@lru_cache(maxsize=4096)
+def compiled(regex: str) -> re.Pattern[str] | None:
+    """None for what does not compile, or could take exponential time."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return None if _NESTED_REPEAT.search(regex) else re.compile(regex, re.S)
+    except (re.error, OverflowError, RecursionError):
+        return None
+
+
+def _matches(regex: str, text: str) -> bool:
+    pattern = compiled(regex)
+    return pattern is not None and pattern.fullmatch(text) is not None
+
+
+class Matcher:
+    def __init__(self, routes: list[Route]) -> None:
+        self._position = {route: at for at, route in enumerate(routes)}
+        self._same: dict[tuple[str, str], list[Route]] = {}
+        self._by_folder: dict[str, list[Route]] = {}
+        for route in routes:
+            self._same.setdefault((route.method, regex_of(route.pattern)), []).append(route)
+            if route.entry.framework.matching is not Matching.MOST_SPECIFIC:
+                self._by_folder.setdefault(_fixed_folder(route.pattern), []).append(route)
+
+    def duplicated_by(self, route: Route) -> Route | None:
+        """An earlier route with the same method and path, whatever its parameters are called."""
+        earlier = self._same[route.method, regex_of(route.pattern)]
+        return next((other for other in earlier if self._precedes(other, route)), None)
+
+    def shadowed_by(self, route: Route) -> Route | None:
+        """An earlier route that takes every request meant for this one."""
+        if route.entry.framework.matching is Matching.MOST_SPECIFIC and not route.includes:
+            return None
+        winners = (
+            other
+            for folder in _folders(route.path)
+            for other in self._by_folder.get(folder, ())
+            if _takes_method(other, route) and _may_cover(other, route)
+            and self._precedes(other, route) and _covers(other.pattern, route.pattern)
+        )  # fmt: skip
+        return min(winners, key=self._position.__getitem__, default=None)
+
+    def _precedes(self, earlier: Route, later: Route) -> bool:
+        """Whether `earlier` comes first, and is there whenever `later` is."""
+        extra = [c for c in later.conditions if c not in earlier.conditions]
+        return (
+            self._position[earlier] < self._position[later]
+            and all(condition in later.conditions for condition in earlier.conditions)
+            and not any(condition.off for condition in extra)
+            and _hosts(earlier) == _hosts(later)
+        )
+
+
+def _hosts(route: Route) -> list[object]:
+    layers = (*route.routers, *route.includes, route.entry)
+    names = ("host", "subdomain", "websocket")
+    return [
+        layer.options.get(None, name)
+        for layer in layers
+        for name in names
+        if layer.options.has(name)
+    ]
+
+
+def _takes_method(earlier: Route, later: Route) -> bool:
+    if isinstance(earlier.entry, Include):
+        return earlier.entry.is_mount
+    if earlier.entry.framework.matching is Matching.FIRST_BY_PATH:
+        # The methods of one view, and the operations of one router's path, share a URL pattern.
+        shared = earlier.path == later.path and (
+            earlier.entry is later.entry
+            or (earlier.routers[1:] and earlier.routers == later.routers)
+        )
+        return not shared
+    return earlier.method == later.method or (earlier.method == "*" and later.method != "WS")
+
+
+def _may_cover(earlier: Route, later: Route) -> bool:
+    """A quick test that spares most pairs a regular expression."""
+    last = earlier.pattern[-1] if earlier.pattern else Part("", "")
+    return (
+        last.name is not None
+        or last.regex != re.escape(last.text)
+        or later.path.endswith(last.text)
+    )
+
+
+def _fixed_folder(pattern: Pattern) -> str:
+    fixed = ""
+    for part in pattern:
+        if part.name is not None or part.regex != re.escape(part.text):
+            break
+        fixed += part.text
+    return fixed[: fixed.rfind("/") + 1]
+
+
+def _folders(path: str) -> Iterator[str]:
+    return (path[:at] for at in range(len(path) + 1) if at == 0 or path[at - 1] == "/")
+
+
+def _covers(earlier: Pattern, later: Pattern) -> bool:
+    """Whether every path that `later` matches is matched by `earlier`, as far as probes can show."""
+    regex = regex_of(earlier)
+    if regex == regex_of(later):
+        return True
+    if "(?#" in regex:  # a converter whose rule is not known
+        return False
+    choices = [_samples(part, regex) for part in later]
+    if not all(choices):
+        return False
+    first = [samples[0] for samples in choices]
+    return _matches(regex, "".join(first)) and all(
+        _matches(regex, "".join([*first[:at], sample, *first[at + 1 :]]))
+        for at, samples in enumerate(choices)
+        for sample in samples[1:]
+    )
+
+
+def _samples(part: Part, against: str) -> list[str]:
+    if part.regex == re.escape(part.text):
+        return [part.text]
+    if part.name is None and part.text:  # `/?`
+        return [text for text in (part.text, "", "x") if _matches(part.regex, text)]
+    probes = [probe for probe in _PROBES if _matches(part.regex, probe)]
+    is_simple = _PLAIN.fullmatch(part.regex) or "|" not in part.regex
+    return probes if is_simple or ANYTHING in against or SEGMENT in against else []

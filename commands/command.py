@@ -1,0 +1,64 @@
+"""A command, declared once. The CLI and the MCP server are views of these declarations."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+
+from ..analyzers.analysis import Analysis, open_analysis
+from ..core.progress import Progress, silent
+from ..core.workspace import Workspace, open_workspace
+
+
+class Input(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    """A command's arguments. Each field is `Annotated` with `option(...)` or `argument(...)`."""
+
+
+def option(description: str, **limits: Any) -> msgspec.Meta:
+    return msgspec.Meta(description=description, **limits)
+
+
+def argument(description: str, complete: Callable[[], Iterable[str]] | None = None) -> msgspec.Meta:
+    """Given by position on the command line."""
+    return msgspec.Meta(description=description, extra={"positional": True, "complete": complete})
+
+
+NoCache = Annotated[bool, option("Neither read nor write .nifra/cache.")]
+
+
+@dataclass
+class Context:
+    """What a front end supplies to a run."""
+
+    folder: Path | None = None
+    progress: Progress = silent
+    budget: int | None = None
+    """The characters that an answer's list may take, unless the caller gives a limit."""
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return open_workspace(self.folder)
+
+    def analysis(self, *, no_cache: bool = False) -> AbstractContextManager[Analysis]:
+        return open_analysis(self.workspace, use_cache=not no_cache, progress=self.progress)
+
+
+In = TypeVar("In", bound=Input)
+Out = TypeVar("Out", bound=msgspec.Struct)
+
+
+@dataclass(frozen=True)
+class Command(Generic[In, Out]):
+    """Its name is its module's. The docstring of `run` is its help."""
+
+    input: type[In]
+    run: Callable[[In, Context], Out]
+    render: Callable[[Out, In, Context], Iterable[str]]
+    """Lines for a terminal."""
+    holds: Callable[[Out], bool] = lambda _: True
+    """Exit status 0, or else 1."""
+    read_only: bool = True

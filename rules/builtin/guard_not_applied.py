@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from .. import Evidence, Finding, Level, Project, rule
+
+
+@rule("NF-R006", "guard-not-applied", Level.ERROR)
+def check(project: Project) -> Iterator[Finding]:
+    """An auth decorator is written above the route decorator, so the route is not guarded.
+
+    Decorators apply from the bottom up. The route decorator registers the function as it is at that
+    point, and the guard then wraps a copy that no request reaches. A decorator that only marks the
+    function works in any order.
+
+    ## Wrong
+    ```python
+    from flask import Flask
+    from flask_login import login_required
+
+    app = Flask(__name__)
+
+    @login_required  # expect: NF-R006
+    @app.get("/salaries")
+    def salaries(): ...
+    ```
+
+    ## Right
+    ```python
+    from flask import Flask
+    from flask_login import login_required
+
+    app = Flask(__name__)
+
+    @app.get("/salaries")
+    @login_required
+    def salaries(): ...
+    ```
+    """
+    for route in project.routes:
+        for place, guard in project.bypassed_guards(route):
+            yield Finding(
+                at=place,
+                message=f"`{guard}` does not guard {route.label}",
+                evidence=[
+                    Evidence.at(route.registration, "the unguarded function is registered here")
+                ],
+                fix=f"Move `@{guard}` below the route decorator.",
+                identity=guard,
+            )
