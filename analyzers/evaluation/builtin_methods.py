@@ -15,7 +15,39 @@ if TYPE_CHECKING:
     from .machine import Machine
 
 _TEXT_METHODS = frozenset(
-    ["capitalize", "casefold", "count", "decode", "encode", "endswith", "find", "format", "format_map", "index", "isdigit", "isidentifier", "islower", "isupper", "join", "lower", "lstrip", "partition", "removeprefix", "removesuffix", "replace", "rfind", "rpartition", "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "title", "upper"]
+    [
+        "capitalize",
+        "casefold",
+        "count",
+        "decode",
+        "encode",
+        "endswith",
+        "find",
+        "format",
+        "format_map",
+        "index",
+        "isdigit",
+        "isidentifier",
+        "islower",
+        "isupper",
+        "join",
+        "lower",
+        "lstrip",
+        "partition",
+        "removeprefix",
+        "removesuffix",
+        "replace",
+        "rfind",
+        "rpartition",
+        "rsplit",
+        "rstrip",
+        "split",
+        "splitlines",
+        "startswith",
+        "strip",
+        "title",
+        "upper",
+    ]
 )
 
 

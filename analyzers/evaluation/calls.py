@@ -119,10 +119,10 @@ def _call_project(
 ) -> Value:
     relevance = m.relevance
     may_route = (
-        relevance.may_route(callee.node)
-        or (isinstance(callee, Class) and callee.node.name in relevance.words)
-        or any(_router_in(value, 2) for value in arguments.values())
-    )
+        callee.node.name in relevance.words
+        if isinstance(callee, Class)
+        else relevance.may_route(callee.node)
+    ) or any(_router_in(value, 2) for value in arguments.values())
 
     def run() -> Value:
         if isinstance(callee, Class):
@@ -131,7 +131,8 @@ def _call_project(
 
     if may_route:
         return m.bounded(run, callee.place)
-    if at_once:
+    # What is awaited for its effect does I/O; it does not configure an app.
+    if at_once and not (isinstance(callee, Function) and callee.node.is_async):
         return m.bounded(run)
     return Lazy(run, m.conditions, callee, arguments)
 
@@ -154,11 +155,14 @@ def _instantiate(m: Machine, cls: Class, arguments: Arguments) -> Value:
 
 def _enter(m: Machine, function: Function, arguments: Arguments, eager: bool) -> Value:
     node = function.node
-    if len(m.stack) >= _DEEPEST_RECURSION:
-        if sum(outer.node is node for outer in m.stack) >= _DEEPEST_RECURSION:
+    if node in m.entered:
+        depth = sum(outer.node is node for outer in m.stack)
+        if depth and any(type(value) is Unknown for value in arguments.positional):
+            return Unknown("it recurses over a value that is not known")
+        if depth >= _DEEPEST_RECURSION:
             raise Recursing(node)
-        if len(m.stack) >= _DEEPEST_CALL:
-            raise RecursionError
+    if len(m.stack) >= _DEEPEST_CALL:
+        raise RecursionError
     scope = Scope(function.scope.module, function.scope, function=function, eager=eager)
     _bind_parameters(m, function, arguments, scope)
     if node.is_generator:
@@ -169,10 +173,11 @@ def _enter(m: Machine, function: Function, arguments: Arguments, eager: bool) ->
     try:
         if not m.execute(node.body, scope):
             scope.results.append(Maybe(None, m.conditions))
+        m.conditions = before
+        return scope.yielded if scope.yielded is not None else _result(m, function, scope)
     finally:
         m.stack.pop()
         m.conditions = before
-    return scope.yielded if scope.yielded is not None else _result(m, function, scope)
 
 
 def _result(m: Machine, function: Function, scope: Scope) -> Value:

@@ -37,6 +37,10 @@ def undecided(place: Place) -> tuple[Condition, Condition]:
     return yes, yes.opposite
 
 
+def both(first: Conditions, second: Conditions) -> Conditions:
+    return tuple(dict.fromkeys(first + second)) if first and second else first or second
+
+
 def is_opaque(value: Value) -> bool:
     """Whether it could be anything. A library's class at least gives an instance."""
     if isinstance(value, Object):
@@ -106,7 +110,7 @@ def merge(m: Machine, choices: list[Maybe]) -> Value:
     if any(type(choice.value) is Lazy for choice in choices):
         return m.later(lambda: merge(m, [Maybe(m.force(c.value), c.conditions) for c in choices]))
     flat = [
-        Maybe(option.value, choice.conditions + option.conditions)
+        Maybe(option.value, both(choice.conditions, option.conditions))
         for choice in choices
         for option in options(m, choice.value)
     ]
@@ -152,5 +156,5 @@ def only_under(item: Value, conditions: Conditions) -> Value:
     if not conditions:
         return item
     if type(item) is Maybe:
-        return Maybe(item.value, item.conditions + conditions)
+        return Maybe(item.value, both(item.conditions, conditions))
     return Maybe(item, conditions)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...core.diagnostics import Place
 from .arguments import Arguments
-from .choices import is_opaque, only_under
+from .choices import both, is_opaque, only_under
 from .classes import enum_members, enum_value, find_in_class
 from .values import (
     MISSING,
@@ -39,7 +39,7 @@ def items(m: Machine, value: Value, place: Place = _NOWHERE) -> list[Maybe]:
     for option in m.options(value):
         for item in _raw_items(m, option.value, place):
             item = item if type(item) is Maybe else Maybe(item, ())
-            conditions = option.conditions + item.conditions
+            conditions = both(option.conditions, item.conditions)
             if not any(condition.opposite in m.conditions for condition in conditions):
                 found.append(Maybe(item.value, conditions))
     m.steps += len(found) // 8

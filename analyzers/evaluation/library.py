@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .arguments import Arguments
 from .values import Object, Value
@@ -28,6 +28,14 @@ class LibraryClass:
     is_complete: bool = False  # an attribute that the table lacks does not exist
 
 
+class Vocabulary(NamedTuple):
+    """In a project that imports one of the packages, code with these words may register routes."""
+
+    packages: set[str]
+    routing: set[str]
+    apps: set[str]  # the words that create an app
+
+
 @dataclass(slots=True)
 class Library:
     functions: dict[str, LibraryFunction] = field(default_factory=dict[str, LibraryFunction])
@@ -39,10 +47,13 @@ class Library:
         default_factory=dict[str, Callable[[Value, Arguments], Value]]
     )
     """By method name, for any class that has it from a library: `as_view`."""
-    routing_words: set[str] = field(default_factory=set[str])
-    """Code that uses one of these words may register routes."""
-    app_words: set[str] = field(default_factory=set[str])
-    """The routing words that create an app."""
+    vocabularies: list[Vocabulary] = field(default_factory=list[Vocabulary])
+
+    def add_words(self, packages: str, routing: str, apps: str = "") -> None:
+        """Each argument is a list of names, separated by spaces."""
+        self.vocabularies.append(
+            Vocabulary(*(set(text.split()) for text in (packages, routing, apps)))
+        )
 
     def function(self, *keys: str) -> Callable[[LibraryFunction], LibraryFunction]:
         def register(run: LibraryFunction) -> LibraryFunction:

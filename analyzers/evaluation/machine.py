@@ -38,8 +38,9 @@ from .values import (
 
 __all__ = ["Gap", "Machine", "stdlib"]
 
-SIDE_STEPS = 3_000
-SETUP_STEPS = 200_000
+_SIDE_STEPS = 1_500
+_SETUP_STEPS = 100_000
+_MOST_STEPS = 1_000_000  # for one entry into the project's code, with all that it leads to
 
 
 class Gap(NamedTuple):
@@ -83,7 +84,8 @@ class Machine:
         self.open_tries = 0
         self.steps = 0
         self.limit = sys.maxsize  # only interpreted code has a budget
-        self._ceiling: int | None = None
+        self._ceiling = sys.maxsize
+        self._is_aside = False
 
     def step(self, count: int = 1) -> None:
         self.steps += count
@@ -101,7 +103,8 @@ class Machine:
             state = self.conditions, self.open_tries
             self.conditions, self.open_tries = value.conditions, 0
             try:
-                value.result = self.bounded(lambda: self.force(compute()), own_budget=True)
+                is_definition = value.callee is None
+                value.result = self.bounded(lambda: self.force(compute()), own_budget=is_definition)
             finally:
                 self.conditions, self.open_tries = state
                 value.compute = compute if value.result is MISSING else None
@@ -122,13 +125,17 @@ class Machine:
     def bounded(
         self, run: Callable[[], Value], setup_at: Place | None = None, *, own_budget: bool = False
     ) -> Value:
-        """Run with a limit on steps: a wide one for set-up code, whose loss is then recorded."""
+        """Run with a limit on steps: a wide one for set-up code, whose loss is then recorded.
+
+        Any other call shares the narrow limit of the outermost such call.
+        """
         limit, start, defaults_read = self.limit, self.steps, self.defaults_read
-        outermost = self._ceiling is None
-        ceiling = self._ceiling = self._ceiling or start + 10 * SETUP_STEPS
-        own_budget = own_budget or outermost or setup_at is not None
-        wanted = start + (SETUP_STEPS if setup_at else SIDE_STEPS)
-        self.limit = min(wanted, ceiling if own_budget else limit)
+        was_aside, ceiling = self._is_aside, self._ceiling
+        shares = was_aside and not (own_budget or setup_at)
+        if not shares:
+            self._ceiling = min(ceiling, start + _MOST_STEPS)
+            self._is_aside = setup_at is None
+            self.limit = min(start + (_SETUP_STEPS if setup_at else _SIDE_STEPS), self._ceiling)
         try:
             return run()
         except Raised:
@@ -136,17 +143,18 @@ class Machine:
                 raise
             return Unknown("it raises an exception")
         except (OutOfSteps, RecursionError, Recursing) as stop:
-            if isinstance(stop, Recursing) and any(f.node is stop.node for f in self.stack):
+            if shares or (
+                isinstance(stop, Recursing) and any(f.node is stop.node for f in self.stack)
+            ):
                 raise
             reason = "runs too long" if isinstance(stop, OutOfSteps) else "recurses too deeply"
             if setup_at:
                 self.record_gap(setup_at, f"this set-up code {reason} to be followed")
             return Unknown(f"the code that computes it {reason}")
         finally:
-            self.limit = limit + (self.steps - start if own_budget else 0)
-            self.defaults_read = defaults_read
-            if outermost:
-                self._ceiling = None
+            if not shares:
+                self.limit = min(limit + self.steps - start, ceiling)
+            self._is_aside, self._ceiling, self.defaults_read = was_aside, ceiling, defaults_read
 
     @contextmanager
     def under(self, conditions: Conditions) -> Generator[None]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...core.files import is_test_file
 from ..python import nodes as n
 from ..python.codebase import Codebase
+from ..python.text import last_name
 from .library import LIBRARY
 
 _HELPER_ROUNDS = 3
@@ -13,8 +14,15 @@ _HELPER_ROUNDS = 3
 class Relevance:
     def __init__(self, codebase: Codebase) -> None:
         self._facts = {p: facts for p, facts in codebase.facts.items() if not is_test_file(p)}
-        self.app_words = self._with_helpers(LIBRARY.app_words)
-        self.words = self._with_helpers(LIBRARY.routing_words | LIBRARY.app_words)
+        packages = {
+            statement.module.partition(".")[0]
+            for facts in self._facts.values()
+            for statement in facts.imports
+        }
+        in_use = [v for v in LIBRARY.vocabularies if not v.packages.isdisjoint(packages)]
+        self.constructors = {word for vocabulary in in_use for word in vocabulary.apps}
+        self.app_words = self._with_helpers(self.constructors)
+        self.words = self._with_helpers(self.constructors.union(*(v.routing for v in in_use)))
         self.files = dict.fromkeys(self.files_using(self.words))
         self.subclass_hooks = any(
             "__init_subclass__" in self._facts[p].functions for p in self.files
@@ -37,7 +45,7 @@ class Relevance:
                 word
                 for path in self.files_using(fresh)
                 for node in top_definitions(self._facts[path].body)
-                if not fresh.isdisjoint(_defining_words(node))
+                if _uses(node, fresh)
                 for word in (node.name, f"@{node.name}")
             } - known
             known |= fresh
@@ -52,10 +60,13 @@ def top_definitions(body: list[n.Stmt]) -> Iterator[n.FunctionDef | n.ClassDef]:
             yield from top_definitions(node.body + node.orelse)
 
 
-def _defining_words(node: n.FunctionDef | n.ClassDef) -> frozenset[str]:
+def _uses(node: n.FunctionDef | n.ClassDef, words: set[str]) -> bool:
+    """Whether calling it uses one of the words. Calling a class runs only its `__init__`."""
     if isinstance(node, n.FunctionDef):
-        return node.words
-    bases = (
-        base.name if isinstance(base, n.Attr) else getattr(base, "id", "") for base in node.bases
+        return not words.isdisjoint(node.words)
+    if any(last_name(base) in words for base in node.bases):
+        return True
+    return not words.isdisjoint(node.words) and any(
+        isinstance(member, n.FunctionDef) and member.name == "__init__" and _uses(member, words)
+        for member in node.body
     )
-    return node.words.union(bases)

@@ -11,6 +11,7 @@ from .values import (
     Class,
     External,
     Generic,
+    Module,
     Object,
     Unknown,
     Value,
@@ -72,6 +73,19 @@ def nested_default(m: Machine, obj: Object, name: str) -> Value:
     return value
 
 
+def _is_settings_class(m: Machine, cls: Class | External) -> bool:
+    names = [base.name for base in (cls, *library_bases(m, cls))]
+    return any(name.endswith(_SETTINGS_NAMES) for name in names) and not names[-1].endswith(
+        ".AppConfig"
+    )
+
+
+def holds_settings(m: Machine, owner: Value) -> bool:
+    if isinstance(owner, Object):
+        return _is_settings_class(m, owner.maker)
+    return isinstance(owner, Module) and any(word in owner.name for word in ("settings", "conf"))
+
+
 def default_settings(m: Machine, annotation: Value) -> Object | None:
     """An instance with nothing but defaults, where the annotation names a settings class."""
     cls = m.read(annotation)
@@ -79,10 +93,12 @@ def default_settings(m: Machine, annotation: Value) -> Object | None:
         return next(filter(None, (default_settings(m, part) for part in cls.arguments)), None)
     if not isinstance(cls, Class):
         return None
-    bases: list[Class | External] = [cls, *library_bases(m, cls)]
-    if not any(base.name.endswith(_SETTINGS_NAMES) for base in bases):
+    if not _is_settings_class(m, cls):
         return None
     obj = Object(cls, Arguments(m, cls.place))
-    if len(bases) == 1 and (initializer := find_in_class(m, cls, "__init__")) is not MISSING:
+    if (
+        not library_bases(m, cls)
+        and (initializer := find_in_class(m, cls, "__init__")) is not MISSING
+    ):
         m.call(initializer, obj.arguments.replaced(obj), at_once=True)
     return obj

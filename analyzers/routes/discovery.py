@@ -7,7 +7,6 @@ from ...core.errors import NifraError
 from ...core.files import is_test_file
 from ...core.suggest import nearest
 from ..evaluation.arguments import Arguments
-from ..evaluation.library import LIBRARY
 from ..evaluation.machine import Machine
 from ..evaluation.relevance import top_definitions
 from ..evaluation.values import (
@@ -35,11 +34,19 @@ def apps_so_far(m: Machine) -> list[Router]:
 
 
 def start_apps(m: Machine) -> None:
-    """Run lifespans and start-up hooks, which may register more."""
-    for router in m.routers:  # grows while it is read
-        while isinstance(router, Router) and router.startup:
+    """Run lifespans and start-up hooks, which may register more.
+
+    An app that one of them builds is not started: it is a client's, or it would never end.
+    """
+    routers = [router for router in m.routers if isinstance(router, Router)]
+    known = len(m.routers)
+    for router in routers:
+        while router.startup:
             with m.under(router.born):
                 m.bounded(router.startup.pop(0), router.place)
+    for router in m.routers[known:]:
+        if isinstance(router, Router):
+            router.startup.clear()
 
 
 def configured_apps(m: Machine, reference: str, importer: str = ".") -> list[Router]:
@@ -114,7 +121,9 @@ def _named_settings(m: Machine) -> Iterator[Module]:
     for path in entries or paths:
         for constant in find_all(n.Const, m.codebase.facts[path].body, nested=True):
             text = constant.value
-            if (isinstance(text, str) and "setting" in text) or (isinstance(text, str) and "." in text):
+            if (isinstance(text, str) and "setting" in text) or (
+                isinstance(text, str) and "." in text
+            ):
                 key = index.resolve(text, index.key_of(path))
                 if key in index.files:
                     yield m.load(key)
@@ -148,7 +157,7 @@ def discover(m: Machine) -> None:
     if not any(router.framework.name == "django" for router in apps_so_far(m)):
         django_sites(m)
     relevance, index = m.relevance, m.codebase.index
-    direct = relevance.files_using(LIBRARY.app_words)
+    direct = relevance.files_using(relevance.constructors)
     indirect = relevance.files_using(relevance.app_words)
     # Those that only call a factory go first, as they do when the app starts.
     paths = [
@@ -193,7 +202,7 @@ def _factories(m: Machine, paths: list[str]) -> list[tuple[str, n.FunctionDef | 
         if isinstance(node, n.ClassDef)
         and any(last_name(base) in relevance.app_words for base in node.bases)
     }
-    builders = LIBRARY.app_words | subclasses
+    builders = relevance.constructors | subclasses
     adding = relevance.words - relevance.app_words
     names = {node.name for _, node in found if isinstance(node, n.FunctionDef)}
 

@@ -54,7 +54,7 @@ class Flattener:
             within,
             links=(*within.links, *router.links),
             routers=(*within.routers, router),
-            born=within.born + router.born,
+            born=self.app.router.born + router.born,
         )
         self.app.mounted.setdefault(router, self._known_prefix(within))
         holder = Entry(router.framework, router.prefix, None, router.options)
@@ -70,11 +70,12 @@ class Flattener:
             if self._visits == _MOST_ENTRIES:
                 self._unresolved(entry.place, f"the app has over {_MOST_ENTRIES} routes", _Within())
             return
-        if entry.conditions or entry.links:
+        conditions = tuple(c for c in entry.conditions if c not in within.born)
+        if conditions or entry.links:
             within = replace(
                 within,
                 links=(*within.links, *entry.links),
-                conditions=within.conditions + entry.conditions,
+                conditions=within.conditions + conditions,
             )
         for inner in self._extended(within, entry):
             if isinstance(entry, Endpoint):
@@ -175,7 +176,9 @@ class Flattener:
     def _add(self, entry: Entry, within: _Within, view: View, operation: Operation) -> Route:
         pattern = within.base + entry.framework.finish(within.prefix)
         conditions = tuple(
-            dict.fromkeys(c for c in within.conditions if not c.settled and c not in within.born)
+            dict.fromkeys(
+                c for c in within.conditions if not c.settled and c not in self.app.router.born
+            )
         )
         route = Route(
             self.app,
@@ -210,7 +213,7 @@ class Flattener:
         self, place: Place, reason: str, within: _Within, more: str = "", hides: bool = False
     ) -> None:
         switched_off = any(
-            c.off and not c.settled and c not in within.born for c in within.conditions
+            c.off and not c.settled and c not in self.app.router.born for c in within.conditions
         )
         prefix = self._known_prefix(within)
         prefix = (

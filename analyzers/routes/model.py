@@ -93,7 +93,7 @@ class Route:
         target = self.callable.target
         if isinstance(target, Unknown):
             return self.registration
-        return getattr(target, "place", None)
+        return getattr(getattr(target, "maker", target), "place", None)
 
     @property
     def is_own(self) -> bool:

@@ -11,6 +11,7 @@ from ..choices import is_opaque, only_under
 from ..classes import member_names, mro_of
 from ..library import LIBRARY
 from ..operators import concatenate, unknown_from
+from ..settings import holds_settings
 from ..values import (
     MISSING,
     PRIMITIVES,
@@ -201,7 +202,7 @@ def _getattr(arguments: Arguments) -> Value:
         if len(arguments.positional) < 3:
             return m.fail("AttributeError", f"the attribute `{name}` is not set")
         fallback = m.force(arguments.raw(2))
-        return as_default(fallback) if isinstance(owner, Object | Module) else fallback
+        return as_default(fallback) if holds_settings(m, owner) else fallback
 
     return m.across([arguments.raw(0), arguments.raw(1)], find)
 

@@ -258,4 +258,4 @@ def new_site(m: Machine, source: Module, urlconf: Value) -> Router:
     return site
 
 
-LIBRARY.routing_words |= {"path", "re_path", "i18n_patterns"}
+LIBRARY.add_words("django", routing="path re_path i18n_patterns")

@@ -25,7 +25,16 @@ from ..registry import (
     router_of,
 )
 from ..views import Operation, View, defined_verbs, operations_for
-from .shared import SHORTCUTS, UUID, decorator, forward, holding, shortcut, without
+from .shared import (
+    ROUTE_DECORATORS,
+    SHORTCUTS,
+    UUID,
+    decorator,
+    forward,
+    holding,
+    shortcut,
+    without,
+)
 
 BRACES = re.compile(r"\{(?P<name>[a-zA-Z_]\w*)(?::(?P<converter>[^{}]+))?\}")
 _CONVERTERS = {
@@ -254,9 +263,10 @@ for _package in ("starlette", "fastapi"):
             f"{_package}.Host": lambda given: holding(_host_entry(given)),
         }
     )
-LIBRARY.app_words |= {"FastAPI", "FastAPIOffline", "Starlette"}
-LIBRARY.routing_words |= {
-    "APIRouter", "InferringRouter", "Router", "Route", "Mount", "WebSocketRoute", "include_router",
-    "add_api_route", "add_api_websocket_route", "add_route", "add_websocket_route", "mount",
-    "add_middleware", "@api_route", "@websocket", "@websocket_route", "@middleware", "@on_event",
-}  # fmt: skip
+LIBRARY.add_words(
+    "fastapi starlette fastapi_offline",
+    routing="APIRouter InferringRouter Router Route Mount WebSocketRoute include_router mount "
+    "add_api_route add_api_websocket_route add_route add_websocket_route add_middleware @api_route "
+    f"@websocket @websocket_route @middleware @on_event {ROUTE_DECORATORS}",
+    apps="FastAPI FastAPIOffline Starlette",
+)

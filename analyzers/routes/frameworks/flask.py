@@ -25,7 +25,7 @@ from ..registry import (
     router_of,
 )
 from ..views import Operation, View, defined_verbs, operations_for
-from .shared import UUID, decorator, forward, shortcut, without
+from .shared import ROUTE_DECORATORS, UUID, decorator, forward, shortcut, without
 
 ANGLES = re.compile(r"<(?:(?P<converter>\w+(?:\(.*?\))?):)?(?P<name>\w+)>")
 _CONVERTERS = {
@@ -220,9 +220,10 @@ LIBRARY.add_class(
 )
 
 
-LIBRARY.app_words |= {"Flask", "Quart", "APIFlask", "OpenAPI", "QuartTrio"}
-LIBRARY.routing_words |= {
-    "Blueprint", "APIBlueprint", "register_blueprint", "register_api", "add_url_rule",
-    "add_websocket", "@before_request", "@before_app_request", "DispatcherMiddleware",
-    "@url_value_preprocessor",
-}  # fmt: skip
+LIBRARY.add_words(
+    "flask quart apiflask flask_openapi3 quart_trio",
+    routing="Blueprint APIBlueprint register_blueprint register_api add_url_rule add_websocket "
+    "@before_request @before_app_request @url_value_preprocessor @websocket DispatcherMiddleware "
+    + ROUTE_DECORATORS,
+    apps="Flask Quart APIFlask OpenAPI QuartTrio",
+)

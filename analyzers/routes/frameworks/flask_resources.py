@@ -91,4 +91,7 @@ LIBRARY.add_class(
     LibraryClass({**_RESOURCES, "__init__": _new_namespace}),
     *("flask_restx.Namespace", "flask_restplus.Namespace"),
 )
-LIBRARY.routing_words |= {"Api", "add_resource", "add_namespace", "@resource"}
+LIBRARY.add_words(
+    "flask_restful flask_restx flask_restplus flask_smorest",
+    routing="Api Namespace add_resource add_namespace @resource",
+)

@@ -224,5 +224,4 @@ LIBRARY.functions.update(
 )
 LIBRARY.add_class(LibraryClass({"__init__": _new_app, "register": _register}), "litestar.Litestar")
 LIBRARY.add_class(LibraryClass({"__init__": _new_router, "register": _register}), "litestar.Router")
-LIBRARY.app_words.add("Litestar")
-LIBRARY.routing_words.add("route_handlers=")
+LIBRARY.add_words("litestar", routing="Router route_handlers=", apps="Litestar")

@@ -22,7 +22,7 @@ from ..registry import (
 from ..views import operations_for
 from .django import CONVERTERS, included
 from .flask import ANGLES
-from .shared import decorator
+from .shared import ROUTE_DECORATORS, decorator
 
 
 def _parse(path: str) -> Pattern:
@@ -107,4 +107,7 @@ LIBRARY.add_class(
     LibraryClass(_METHODS, {"urls": lambda obj: included(obj.arguments, obj)}),
     *("ninja.NinjaAPI", "ninja.Router", "ninja.RouterPaginated", "ninja_extra.NinjaExtraAPI"),
 )
-LIBRARY.routing_words |= {"NinjaAPI", "NinjaExtraAPI", "add_router", "@api_operation"}
+LIBRARY.add_words(
+    "ninja ninja_extra",
+    routing=f"NinjaAPI NinjaExtraAPI Router add_router @api_operation {ROUTE_DECORATORS}",
+)

@@ -1,5 +1,6 @@
 """Django REST framework's routers and actions, and the nested routers built on them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -213,7 +214,7 @@ def _expand(
             trailing_slash=m.attribute(obj, "trailing_slash"),
         )
         regex = m.read(m.call(m.attribute(route.arguments.raw(0, "url"), "format"), fields))
-        regex = regex.replace("^/", "^", 1).replace("//", "/") if isinstance(regex, str) else regex
+        regex = re.sub(r"^\^/", "^", regex).replace("//", "/") if isinstance(regex, str) else regex
         actions = Dict(
             {v: name for v, name in actions.items() if not allowed or v.upper() in allowed}
         )
@@ -254,9 +255,7 @@ LIBRARY.add_class(
     _table(_initialize_nested),
     *("rest_framework_nested.NestedSimpleRouter", "rest_framework_nested.NestedDefaultRouter"),
 )
-LIBRARY.routing_words |= {
-    "SimpleRouter",
-    "DefaultRouter",
-    "NestedSimpleRouter",
-    "NestedDefaultRouter",
-}
+LIBRARY.add_words(
+    "rest_framework rest_framework_nested",
+    routing="SimpleRouter DefaultRouter NestedSimpleRouter NestedDefaultRouter",
+)

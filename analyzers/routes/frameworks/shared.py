@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from ...evaluation.arguments import Arguments
-from ...evaluation.library import LIBRARY, LibraryMethod
+from ...evaluation.library import LibraryMethod
 from ...evaluation.values import External, Native, Object, Seq, Value
 from ..registry import Entry
 
 UUID = "[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}"
 SHORTCUTS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
-LIBRARY.routing_words |= {"@/", "@route", *(f"@{verb}" for verb in SHORTCUTS)}
+ROUTE_DECORATORS = " ".join(f"@{word}" for word in ("/", "route", *SHORTCUTS))
 
 
 def decorator(apply: Callable[[Value], object]) -> Native:
