@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from ..core.cache import Cache
+from ..core.config import PYPROJECT, parse_toml, table_at
 from ..core.diagnostics import Suppression
 from ..core.errors import NifraError
 from ..core.files import Snapshot, take_snapshot
@@ -110,4 +111,15 @@ class Analysis:
 
         machine = self.machine
         self.progress("Following the set-up code", 0, 0)
-        return RouteTable(machine, self.workspace.config.app, self._old_fastapi)
+        return RouteTable(machine, self.workspace.config.app or self._entrypoint, self._old_fastapi)
+
+    @property
+    def _entrypoint(self) -> str | None:
+        """What `fastapi run` would serve, if that is a module of this project."""
+        pyproject = self.snapshot.files.get(PYPROJECT)
+        try:
+            named = table_at(parse_toml(pyproject.data), "tool", "fastapi") if pyproject else {}
+        except ValueError:
+            return None
+        reference = str(named.get("entrypoint", ""))
+        return reference if self.codebase.index.resolve(reference.partition(":")[0]) else None

@@ -53,7 +53,7 @@ def called_function(m: Machine, value: Value) -> Function | None:
 
 
 def refuses(m: Machine, function: Function, depth: int = _HELPER_DEPTH) -> bool:
-    """Whether it, or a helper that it calls, can answer 401 or 403, or send the caller to sign in."""
+    """Whether it or its helpers can answer 401 or 403, or send the caller to sign in."""
     redirects = any("redirect" in word.lower() for word in function.node.words)
     for node in walk(function.node.body):
         match node:

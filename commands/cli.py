@@ -7,7 +7,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import click
 import msgspec
@@ -42,9 +42,8 @@ class _Catalog(click.Group):
         ):
             from ..core.suggest import nearest
 
-            ctx.fail(
-                f"No such command '{args[0]}'. Did you mean '{nearest(args[0], self.list_commands(ctx))}'?"
-            )
+            best = nearest(args[0], self.list_commands(ctx))
+            ctx.fail(f"No such command '{args[0]}'. Did you mean '{best}'?")
         return super().resolve_command(ctx, args)
 
 
@@ -66,11 +65,10 @@ def _parameter(field: msgspec.structs.FieldInfo) -> click.Parameter:
     assert get_origin(field.type) is Annotated, f"{field.name} lacks option() or argument()"
     kind, meta = get_args(field.type)
     many = get_origin(kind) is list
-    members = get_args(kind)
-    if members and all(isinstance(member, str) for member in members):
-        kind = click.Choice(members)
-    elif members:
-        kind = members[0]
+    while get_args(kind) and get_origin(kind) is not Literal:
+        kind = get_args(kind)[0]  # the item of a list, or what an optional holds
+    if get_origin(kind) is Literal:
+        kind = click.Choice(get_args(kind))
     if kind is int and meta.ge is not None:
         kind = click.IntRange(min=meta.ge, max=meta.le)
     if meta.extra and meta.extra["positional"]:
@@ -111,7 +109,7 @@ class _StatusLine:
 
 def _execute(command: Command[Any, Any], as_json: bool, folder: Path | None, **values: Any) -> None:
     invocation = click.get_current_context()
-    given = {
+    given: dict[str, Any] = {
         name: [*v] if isinstance(v, tuple) else v for name, v in values.items() if v is not None
     }  # pyright: ignore
     wanted, status = command.input(**given), _StatusLine()

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from ..core.diagnostics import Record
-from .command import Context, Input, option
+from .command import Input, option
 
 T = TypeVar("T")
 DEFAULT_LIMIT = 5000
@@ -21,13 +21,13 @@ class Omitted(Record):
     hint: str
 
 
-def page(items: list[T], wanted: PagedInput, context: Context) -> tuple[list[T], Omitted | None]:
+def page(items: list[T], wanted: PagedInput, budget: int | None) -> tuple[list[T], Omitted | None]:
     shown = items[wanted.offset :][: wanted.limit or DEFAULT_LIMIT]
-    if context.budget and not wanted.limit:
+    if budget and not wanted.limit:
         size = 0
         for count, item in enumerate(shown):
             size += len(msgspec.json.encode(item)) + 1
-            if size > context.budget and count:
+            if size > budget and count:
                 shown = shown[:count]
                 break
     end = wanted.offset + len(shown)

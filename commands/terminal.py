@@ -75,7 +75,8 @@ def describe_diagnostics(diagnostics: list[Diagnostic], root: Path) -> Iterator[
             yield f"  --> {styled(f'{path}:{diagnostic.line}:{diagnostic.column}', 'place')}"
         yield from _frame(sources[path], diagnostic.line, diagnostic.column, tone)
         for evidence in diagnostic.evidence:
-            yield f"  {styled(f'{evidence.file}:{evidence.line}', 'place')}: {plain(evidence.message)}"
+            place = styled(f"{evidence.file}:{evidence.line}", "place")
+            yield f"  {place}: {plain(evidence.message)}"
         yield f"  {styled('fix:', 'good')} {plain(diagnostic.fix.description)}"
         yield ""
 

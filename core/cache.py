@@ -61,7 +61,7 @@ class Cache:
         try:
             stored = memoryview((self._root / STATE_FOLDER / "cache" / name).read_bytes())
             payload = stored[_CHECKSUM_BYTES:]
-            if stored[:_CHECKSUM_BYTES] != _checksum(key, payload):
+            if bytes(stored[:_CHECKSUM_BYTES]) != _checksum(key, payload):
                 return None
             return msgspec.msgpack.decode(payload, type=shape)
         except (OSError, msgspec.DecodeError):

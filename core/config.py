@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -32,12 +32,10 @@ def parse_toml(data: bytes) -> dict[str, Any]:
 
 def table_at(document: dict[str, Any], *keys: str) -> dict[str, Any]:
     """The nested table, or an empty one where the document has something else or nothing."""
-    found: Any = document
     for key in keys:
-        found = found.get(key)
-        if type(found) is not dict:
-            return {}
-    return found  # pyright: ignore[reportUnknownVariableType]
+        inner = document.get(key)
+        document = cast("dict[str, Any]", inner) if isinstance(inner, dict) else {}
+    return document
 
 
 def read_toml(path: Path) -> dict[str, Any]:

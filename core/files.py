@@ -16,7 +16,10 @@ from .workspace import Workspace
 
 MAX_FILE_BYTES = 5_000_000
 
-_WANTED = re.compile(r".*\.py|pyproject\.toml|(uv|poetry|pdm)\.lock|requirements.*\.txt", re.S)
+_WANTED = re.compile(
+    r".*\.py|pyproject\.toml|(uv|poetry|pdm)\.lock|requirements.*\.txt|package\.json|Makefile",
+    re.S,
+)
 _NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -78,9 +81,9 @@ def _walk(workspace: Workspace) -> list[str]:
             read_parents_ignores=in_repository,
             read_ignore_files=False,
             overrides=[f"!{pattern}" for pattern in workspace.config.exclude],
-            should_exclude_entry=lambda path: path != root and _is_foreign(path),
+            should_exclude_entry=_is_foreign,
         )
-        return [str(path) for path in entries if _WANTED.fullmatch(path.name) and not path.is_dir()]
+        return [str(path) for path in entries if not os.path.isdir(path)]
     except (OSError, ValueError) as error:
         raise NifraError(
             f"The project's files cannot be listed: {error}",
@@ -89,12 +92,12 @@ def _walk(workspace: Workspace) -> list[str]:
 
 
 def _is_foreign(path: Path) -> bool:
-    """Environments, installed packages and build output hold no source of the project."""
+    """Files that no analysis reads, environments, installed packages and build output."""
     name = path.name
     if name in _NEVER_SOURCE:
         return True
-    if name.endswith(".py"):
-        return False
+    if not os.path.isdir(path):
+        return _WANTED.fullmatch(name) is None
     if name in _BUILD_OUTPUT and not (path / "__init__.py").exists():
         return any(
             path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json")

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import cast
 
 
@@ -35,7 +36,7 @@ def _forked(run: Callable[[int], bytes], tasks: int, workers: int) -> Iterator[t
     context = multiprocessing.get_context("fork")
     waiting = iter(range(tasks))
     assigned: dict[Connection, list[int]] = {}
-    processes: list[multiprocessing.process.BaseProcess] = []
+    processes: list[BaseProcess] = []
 
     def assign(pipe: Connection) -> None:
         if (task := next(waiting, None)) is not None:

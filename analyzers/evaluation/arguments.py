@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ...core.diagnostics import Place
+from ...core.entity import Entity
 from .values import MISSING, Value
 
 if TYPE_CHECKING:
     from .machine import Machine
 
 
-@dataclass(eq=False, slots=True)
-class Arguments:
+class Arguments(Entity):
     machine: Machine
     place: Place
-    positional: list[Value] = field(default_factory=list[Value])
-    named: dict[str, Value] = field(default_factory=dict[str, Value])
+    positional: list[Value] = []
+    named: dict[str, Value] = {}
     open: bool = False  # something unknown was unpacked into them
 
     def raw(self, position: int | None, name: str = "", default: Value = None) -> Value:

@@ -14,6 +14,7 @@ from .imports import library_name, module_attribute
 from .library import LIBRARY
 from .values import (
     MISSING,
+    NOWHERE,
     PRIMITIVES,
     Bound,
     Class,
@@ -68,7 +69,7 @@ def find_attribute(m: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, Function | Decorated):
         return _of_function(m, owner, name)
     if isinstance(owner, Either):
-        return m.across([owner], lambda option: attribute(m, option, name))
+        return m.across([owner], partial(attribute, m, name=name))
     if isinstance(owner, Bound | Descriptor):
         if isinstance(owner, Descriptor) and name in ("setter", "deleter"):
             return Native(lambda arguments: owner)
@@ -155,7 +156,7 @@ def _from_library(base: External, receiver: Value, name: str) -> Value:
 
 
 def _bind(m: Machine, member: Value, receiver: Value, name: str) -> Value:
-    cls = receiver.maker if isinstance(receiver, Object) else receiver
+    cls: Value = receiver.maker if isinstance(receiver, Object) else receiver
     inner = undecorated(member)
     if isinstance(inner, Descriptor):
         if inner.kind == "staticmethod":
@@ -164,13 +165,17 @@ def _bind(m: Machine, member: Value, receiver: Value, name: str) -> Value:
             return Bound(inner.function, [cls])
         if inner.kind == "property" and receiver is cls:
             return inner
-        place = receiver.arguments.place if isinstance(receiver, Object) else cls.place
-        return m.call(inner.function, Arguments(m, place, [receiver]))
+        return m.call(inner.function, Arguments(m, NOWHERE, [receiver]))
     if isinstance(inner, Function):
         return member if receiver is cls else Bound(member, [receiver])
     if receiver is not cls:
         return settings.field_default(m, member)
-    if not name.startswith("_") and is_enum(m, cls) and not isinstance(member, Class):
+    if (
+        isinstance(cls, Class)
+        and name[0] != "_"
+        and is_enum(m, cls)
+        and not isinstance(member, Class)
+    ):
         return _enum_member(m, cls, name, member)
     return member
 

@@ -14,41 +14,12 @@ from .values import MISSING, Default, Dict, Maybe, Native, Seq, Unknown, Value, 
 if TYPE_CHECKING:
     from .machine import Machine
 
-_TEXT_METHODS = frozenset(
-    [
-        "capitalize",
-        "casefold",
-        "count",
-        "decode",
-        "encode",
-        "endswith",
-        "find",
-        "format",
-        "format_map",
-        "index",
-        "isdigit",
-        "isidentifier",
-        "islower",
-        "isupper",
-        "join",
-        "lower",
-        "lstrip",
-        "partition",
-        "removeprefix",
-        "removesuffix",
-        "replace",
-        "rfind",
-        "rpartition",
-        "rsplit",
-        "rstrip",
-        "split",
-        "splitlines",
-        "startswith",
-        "strip",
-        "title",
-        "upper",
-    ]
-)
+_TEXT_METHODS = frozenset({
+    "capitalize", "casefold", "count", "decode", "encode", "endswith", "find", "format",
+    "format_map", "index", "isdigit", "isidentifier", "islower", "isupper", "join", "lower",
+    "lstrip", "partition", "removeprefix", "removesuffix", "replace", "rfind", "rpartition",
+    "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "title", "upper",
+})  # fmt: skip
 
 
 def method_of(m: Machine, owner: Value, name: str) -> Value:

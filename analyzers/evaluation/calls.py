@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..python import nodes as n
@@ -57,7 +58,7 @@ def call(m: Machine, callee: Value, arguments: Arguments, *, at_once: bool = Fal
         inner = getattr(callee, "function", None) or getattr(callee, "origin", None)
         return call(m, inner or undecorated(callee), arguments, at_once=at_once)
     if isinstance(callee, Either):
-        return m.across([callee], lambda option: call(m, option, arguments, at_once=at_once))
+        return m.across([callee], partial(call, m, arguments=arguments, at_once=at_once))
     if isinstance(callee, Object):
         method = m.find_attribute(callee, "__call__")
         if method is not MISSING:

@@ -12,6 +12,7 @@ from .choices import both, is_opaque, only_under
 from .classes import enum_members, enum_value, find_in_class
 from .values import (
     MISSING,
+    NOWHERE,
     PRIMITIVES,
     Class,
     Condition,
@@ -29,11 +30,10 @@ from .values import (
 if TYPE_CHECKING:
     from .machine import Machine
 
-_NOWHERE = Place("")
 _LONGEST_RESULT = 100_000
 
 
-def items(m: Machine, value: Value, place: Place = _NOWHERE) -> list[Maybe]:
+def items(m: Machine, value: Value, place: Place = NOWHERE) -> list[Maybe]:
     """What a loop over the value sees. An unknown collection gives one item that may be there."""
     found: list[Maybe] = []
     for option in m.options(value):
@@ -201,7 +201,7 @@ def get_item(m: Machine, owner: Value, index: Value) -> Value:
         if isinstance(source, Dict):
             value = lookup(m, source, key)
             if value is MISSING and source.make_missing:
-                value = source[key] = m.call(source.make_missing, Arguments(m, _NOWHERE))
+                value = source[key] = m.call(source.make_missing, Arguments(m, NOWHERE))
             if value is MISSING:
                 named = f"`{key}`" if isinstance(key, str) else "the key"
                 return m.fail("KeyError", f"{named} has no default")

@@ -150,7 +150,7 @@ def _acts_at_once(m: Machine, decoration: Decoration, scope: Scope) -> bool:
 
 
 def apply_decorators(m: Machine, value: Value) -> list[Value]:
-    """Run the project's decorators, for the marks they leave. Gives the results, outermost first."""
+    """Run the project's decorators for the marks they leave: their results, outermost first."""
     if not isinstance(value, Decorated):
         return []
     inner = apply_decorators(m, value.inner)

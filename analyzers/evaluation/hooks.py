@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...core.files import is_test_file
 from ..python import nodes as n
+from ..python.text import last_name
 from .arguments import Arguments
 from .values import Decorated, Function, Seq, Value, library_key, undecorated
 
@@ -15,11 +16,9 @@ if TYPE_CHECKING:
 
 def hook_name(m: Machine, call: n.Call) -> str:
     """The hook's name, if the call has that shape in a project that uses pluggy."""
-    match call.func:
-        case n.Attr(n.Attr(_, "hook") | n.Name("hook"), name) if not call.args:
-            return name if m.relevance.files_using({"HookimplMarker"}) else ""
-        case _:
-            return ""
+    func = call.func
+    is_hook = type(func) is n.Attr and not call.args and last_name(func.value) == "hook"
+    return last_name(func) if is_hook and m.relevance.files_using({"HookimplMarker"}) else ""
 
 
 def call_hook(m: Machine, name: str, arguments: Arguments) -> Value:

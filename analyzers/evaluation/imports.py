@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from ...core.diagnostics import Place
 from ..python import nodes as n
+from ..python.modules import parent_of
 from .arguments import Arguments
 from .library import LIBRARY
 from .signals import Raised
@@ -15,6 +15,7 @@ from .values import MISSING, Condition, Default, External, Lazy, Module, Scope, 
 if TYPE_CHECKING:
     from .machine import Machine
 
+_TYPE_CHECKING = int(n.ImportContext.TYPE_CHECKING)
 PROJECT_FOLDER = "/<project>"
 """Where `__file__` says that the project is, so that no result depends on the real place."""
 
@@ -22,7 +23,7 @@ PROJECT_FOLDER = "/<project>"
 def load(m: Machine, key: str, *, by_statement: bool = False) -> Module:
     module = m.modules.get(key)
     if module is None:
-        parent = dirname(key)
+        parent = parent_of(key)
         if m.codebase.index.is_package(parent) and parent in m.relevance.import_at_once:
             load(m, parent, by_statement=by_statement)
         module = m.modules.get(key) or _run(m, key, by_statement)
@@ -89,7 +90,7 @@ def execute_import(m: Machine, node: n.Import, scope: Scope) -> None:
             value = library_name(m, dotted)
         scope.vars[alias or name or top] = value
         return
-    if not node.context & n.ImportContext.TYPE_CHECKING.value:
+    if not node.context & _TYPE_CHECKING:
         for key in (target, f"{target}/{name}"):
             if key in m.relevance.import_at_once:
                 load(m, key, by_statement=True)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...core.entity import Entity
 from .arguments import Arguments
 from .values import Object, Value
 
@@ -16,14 +16,11 @@ LibraryFunction = Callable[[Arguments], Value]
 LibraryMethod = Callable[[Object, Arguments], Value]
 
 
-@dataclass(slots=True)
-class LibraryClass:
+class LibraryClass(Entity):
     """Project classes may inherit from it, override its methods, and reach them with `super()`."""
 
-    methods: dict[str, LibraryMethod] = field(default_factory=dict[str, LibraryMethod])
-    properties: dict[str, Callable[[Object], Value]] = field(
-        default_factory=dict[str, Callable[[Object], Value]]
-    )
+    methods: dict[str, LibraryMethod] = {}
+    properties: dict[str, Callable[[Object], Value]] = {}
     fallback: Callable[[Object, str], Value] | None = None  # for any other attribute
     is_complete: bool = False  # an attribute that the table lacks does not exist
 
@@ -36,18 +33,13 @@ class Vocabulary(NamedTuple):
     apps: set[str]  # the words that create an app
 
 
-@dataclass(slots=True)
-class Library:
-    functions: dict[str, LibraryFunction] = field(default_factory=dict[str, LibraryFunction])
-    classes: dict[str, LibraryClass] = field(default_factory=dict[str, LibraryClass])
-    constants: dict[str, Callable[[Machine], Value]] = field(
-        default_factory=dict[str, "Callable[[Machine], Value]"]
-    )
-    class_methods: dict[str, Callable[[Value, Arguments], Value]] = field(
-        default_factory=dict[str, Callable[[Value, Arguments], Value]]
-    )
+class Library(Entity):
+    functions: dict[str, LibraryFunction] = {}
+    classes: dict[str, LibraryClass] = {}
+    constants: dict[str, Callable[[Machine], Value]] = {}
+    class_methods: dict[str, Callable[[Value, Arguments], Value]] = {}
     """By method name, for any class that has it from a library: `as_view`."""
-    vocabularies: list[Vocabulary] = field(default_factory=list[Vocabulary])
+    vocabularies: list[Vocabulary] = []
 
     def add_words(self, packages: str, routing: str, apps: str = "") -> None:
         """Each argument is a list of names, separated by spaces."""

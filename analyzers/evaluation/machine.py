@@ -85,7 +85,7 @@ class Machine:
         self.steps = 0
         self.limit = sys.maxsize  # only interpreted code has a budget
         self._ceiling = sys.maxsize
-        self._is_aside = False
+        self._is_aside: bool = False
 
     def step(self, count: int = 1) -> None:
         self.steps += count

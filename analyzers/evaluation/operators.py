@@ -27,9 +27,11 @@ if TYPE_CHECKING:
 
 LONGEST_TEXT = 100_000
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add, "-": operator.sub, "/": operator.truediv, "//": operator.floordiv,
-    "%": operator.mod, "*": operator.mul, "|": operator.or_, "&": operator.and_,
-    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    symbol: getattr(operator, name)
+    for symbol, name in {
+        "+": "add", "-": "sub", "/": "truediv", "//": "floordiv", "%": "mod", "*": "mul",
+        "|": "or_", "&": "and_", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
+    }.items()
 }  # fmt: skip
 
 

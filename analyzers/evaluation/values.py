@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Final
 
 from ...core.diagnostics import Place
+from ...core.entity import Entity
 from ..python import nodes as n
 
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 Value = Any
 PRIMITIVES: Final = (str, int, float, bytes, type(None))
 MISSING: Final[Value] = object()
+NOWHERE: Final = Place("")
 
 
-@dataclass(eq=False, slots=True)
-class Condition:
+class Condition(Entity):
     """One arm of a branch that the defaults leave undecided, or switch off."""
 
     place: Place
@@ -31,34 +31,29 @@ class Condition:
 Conditions = tuple[Condition, ...]
 
 
-@dataclass(eq=False, slots=True)
-class Unknown:
+class Unknown(Entity):
     reason: str
     prefix: str = ""  # for text: the part that is known to come first
 
 
-@dataclass(eq=False, slots=True)
-class Default:
+class Default(Entity):
     """A primitive that comes from a setting, so a deployment may change it."""
 
     value: Value
 
 
-@dataclass(eq=False, slots=True)
-class Maybe:
+class Maybe(Entity):
     """An item that is in its collection only under these conditions."""
 
     value: Value
     conditions: Conditions
 
 
-@dataclass(eq=False, slots=True)
-class Either:
+class Either(Entity):
     options: list[Maybe]
 
 
-@dataclass(eq=False, slots=True)
-class Lazy:
+class Lazy(Entity):
     """Computed when someone needs it. A put-off call keeps its callee and arguments."""
 
     compute: Callable[[], Value] | None
@@ -91,17 +86,16 @@ class Dict(dict[Value, Value]):
         return 0
 
 
-@dataclass(eq=False, slots=True)
-class Scope:
+class Scope(Entity):
     module: Module
     parent: Scope | None = None
-    vars: dict[str, Value] = field(default_factory=dict[str, Value])
+    vars: dict[str, Value] = {}
     function: Function | None = None
     owner: Class | None = None  # set in a class body
     eager: bool = False  # it may register routes, so nothing in it is put off or skipped
     outer_names: dict[str, Scope] | None = None  # `global` and `nonlocal`
     view: Scope | None = None  # what put-off assignments see: the names before any rebinding
-    results: list[Maybe] = field(default_factory=list[Maybe])
+    results: list[Maybe] = []
     yielded: Seq | None = None
     followed_default: bool = False
 
@@ -117,13 +111,12 @@ class Module:
         self.loaded_under: Condition | None = None
 
 
-@dataclass(eq=False, slots=True)
-class Function:
+class Function(Entity):
     node: n.FunctionDef
     scope: Scope
     owner: Class | None = None
-    attrs: dict[str, Value] = field(default_factory=dict[str, Value])
-    defaults: dict[str, Value] = field(default_factory=dict[str, Value])
+    attrs: dict[str, Value] = {}
+    defaults: dict[str, Value] = {}
 
     @property
     def place(self) -> Place:
@@ -135,12 +128,11 @@ class Function:
         return f"{outer.name}.{self.node.name}"
 
 
-@dataclass(eq=False, slots=True)
-class Class:
+class Class(Entity):
     node: n.ClassDef
     scope: Scope
-    decorators: list[Decoration] = field(default_factory=list["Decoration"])
-    annotations: dict[str, n.Assign] = field(default_factory=dict[str, n.Assign])
+    decorators: list[Decoration] = []
+    annotations: dict[str, n.Assign] = {}
     namespace: Scope | None = None
     mro: list[Value] | None = None
 
@@ -154,8 +146,7 @@ class Class:
         return f"{outer.name}.{self.node.name}"
 
 
-@dataclass(eq=False, slots=True)
-class Decoration:
+class Decoration(Entity):
     """`@callee` or `@callee(arguments)`; `value` is what receives the function."""
 
     callee: Value
@@ -164,8 +155,7 @@ class Decoration:
     place: Place
 
 
-@dataclass(eq=False, slots=True)
-class Decorated:
+class Decorated(Entity):
     """A function under a decorator that is applied only if someone asks for its marks."""
 
     inner: Value
@@ -173,14 +163,12 @@ class Decorated:
     applied: Value = MISSING
 
 
-@dataclass(eq=False, slots=True)
-class Descriptor:
+class Descriptor(Entity):
     kind: str  # property, classmethod, staticmethod or classproperty
     function: Value
 
 
-@dataclass(eq=False, slots=True)
-class Bound:
+class Bound(Entity):
     """A method with its receiver, or a `functools.partial`."""
 
     function: Value
@@ -188,8 +176,7 @@ class Bound:
     named: dict[str, Value] | None = None
 
 
-@dataclass(eq=False, slots=True)
-class Native:
+class Native(Entity):
     """A library call whose meaning is in a table."""
 
     run: Callable[[Arguments], Value]
@@ -197,42 +184,41 @@ class Native:
     owner: Value = None
 
 
-@dataclass(unsafe_hash=True, slots=True)
 class External:
     """A name in a library: `os.path.join`, or `redis.Redis().get` on a value made by one."""
 
-    name: str
-    owner: Value = field(default=None, compare=False)
+    __slots__ = ("key", "last", "name", "owner")
 
-    @property
-    def key(self) -> str:
+    def __init__(self, name: str, owner: Value = None) -> None:
+        self.name = name
+        self.owner = owner
+        self.last = name.rpartition(".")[2]
+        self.key = f"{name.partition('.')[0]}.{self.last}"
         """`package.last_name`, which is the same by whichever path the name was imported."""
-        return f"{self.name.partition('.')[0]}.{self.last}"
 
-    @property
-    def last(self) -> str:
-        return self.name.rpartition(".")[2]
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, External) and other.name == self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
-@dataclass(eq=False, slots=True)
-class Object:
+class Object(Entity):
     """An instance of a project class, or whatever a library call returned."""
 
     maker: Class | External
     arguments: Arguments
     conditions: Conditions = ()
-    attrs: dict[str, Value] = field(default_factory=dict[str, Value])
+    attrs: dict[str, Value] = {}
     state: object = None  # what a library table keeps for it
 
 
-@dataclass(eq=False, slots=True)
-class Super:
+class Super(Entity):
     after: Class
     receiver: Value
 
 
-@dataclass(eq=False, slots=True)
-class Generic:
+class Generic(Entity):
     """A subscripted type, `Annotated[...]` included. `A | B` has the origin `UNION`."""
 
     origin: Value
@@ -242,10 +228,10 @@ class Generic:
 UNION: Final = External("typing.Union")
 
 
-class Routing:
+class Routing(Entity, kw_only=True):
     """The state of an object that routes are registered on; a call that gets one is followed."""
 
-    escaped = False  # it was handed to code that could not be followed
+    escaped: bool = False  # it was handed to code that could not be followed
 
 
 def library_key(value: Value) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from posixpath import basename, dirname, join
+from posixpath import basename
 
 from .nodes import Import
 
@@ -10,6 +10,10 @@ _INIT = "/__init__.py"
 _ENTRY_FILES = ("manage.py", "main.py", "app.py", "wsgi.py", "asgi.py", "run.py", "server.py")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements.txt", "manage.py")
 TOP = "."
+
+
+def parent_of(key: str) -> str:
+    return key.rpartition("/")[0]
 
 
 class ModuleIndex:
@@ -27,10 +31,16 @@ class ModuleIndex:
             if path.endswith(".py"):
                 key = child = self.key_of(path[2:])
                 self.files[key] = path[2:]  # a package sorts after a module of its name, and wins
-                while child != TOP and child not in self._children.get(dirname(child), ()):
-                    self._children.setdefault(dirname(child), set()).add(child)
-                    child = dirname(child)
+                while child != TOP and child not in self._children.get(parent_of(child), ()):
+                    self._children.setdefault(parent_of(child), set()).add(child)
+                    child = parent_of(child)
         self._shared_roots = self._find_shared_roots()
+        names = {key.rpartition("/")[2] for keys in self._children.values() for key in keys}
+        self._importable = {project_name} | {
+            name
+            for name in names
+            if name not in sys.stdlib_module_names or self.is_package(f"{TOP}/{name}")
+        }
         self._roots: dict[str, list[str]] = {}
         self._resolved: dict[tuple[str, str], str | None] = {}
 
@@ -52,7 +62,8 @@ class ModuleIndex:
         return sorted(self._children.get(key, ()))
 
     def folder_of(self, key: str) -> str:
-        return key if self.is_package(key) or key not in self.files else dirname(key)
+        path = self.files.get(key)
+        return key if path is None else f"{TOP}/{path}".rpartition("/")[0]
 
     def add_root(self, folder: str) -> None:
         """For set-up code that extends `sys.path`."""
@@ -63,9 +74,9 @@ class ModuleIndex:
 
     def name_of(self, key: str) -> str:
         """The dotted name under which the module is most likely imported."""
-        root = dirname(key) or TOP
+        root = parent_of(key) or TOP
         while root != TOP and (self.is_package(root) or not self._starts_imports(root)):
-            root = dirname(root)
+            root = parent_of(root)
         parts = key[len(root) + 1 :].split("/") if key != TOP else []
         if root == TOP and (self.is_package(TOP) and not self._holds(TOP, _PROJECT_FILES)):
             parts.insert(0, self._project_name)
@@ -77,8 +88,8 @@ class ModuleIndex:
             return self.resolve(statement.module, importer)
         key = self.folder_of(importer)
         for _ in range(statement.level - 1):
-            key = dirname(key)
-        key = join(key, statement.module.replace(".", "/")) if statement.module else key
+            key = parent_of(key)
+        key = f"{key}/{statement.module.replace('.', '/')}" if statement.module else key
         return key if self.exists(key) else None
 
     def loaded_by(self, statement: Import, importer: str) -> str | None:
@@ -89,6 +100,8 @@ class ModuleIndex:
         return target
 
     def resolve(self, dotted: str, importer: str = TOP) -> str | None:
+        if dotted.partition(".")[0] not in self._importable:
+            return None
         folder = self.folder_of(importer)
         try:
             return self._resolved[folder, dotted]
@@ -98,8 +111,6 @@ class ModuleIndex:
 
     def _search(self, dotted: str, folder: str) -> str | None:
         top = dotted.partition(".")[0]
-        if not top or (top in sys.stdlib_module_names and not self.is_package(f"{TOP}/{top}")):
-            return None
         relative = dotted.replace(".", "/")
         candidates = [f"{root}/{relative}" for root in self._roots_for(folder)]
         if top == self._project_name and self.is_package(TOP):
@@ -113,7 +124,7 @@ class ModuleIndex:
         if folder not in self._roots:
             above = [folder]
             while above[-1] != TOP:
-                above.append(dirname(above[-1]))
+                above.append(parent_of(above[-1]))
             near = [
                 root
                 for parent in above
@@ -139,7 +150,7 @@ class ModuleIndex:
         ]
 
     def _below_package(self, folder: str) -> bool:
-        parent = dirname(folder)
+        parent = parent_of(folder)
         return parent not in ("", TOP) and (self._in_package(parent) or self._below_package(parent))
 
     def _starts_imports(self, folder: str) -> bool:

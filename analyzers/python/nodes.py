@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from enum import IntEnum, IntFlag
 from functools import cached_property
+from itertools import count
 from typing import Literal
 
 import msgspec
@@ -15,7 +16,15 @@ import msgspec
 from ...core.diagnostics import Suppression
 
 
-class Node(msgspec.Struct, array_like=True, tag=True, eq=False, gc=False):
+_TAGS = count()
+
+
+def _next_tag(class_name: str) -> int:
+    """One byte on disk, where the class's name would be most of the cache."""
+    return next(_TAGS)
+
+
+class Node(msgspec.Struct, array_like=True, tag=_next_tag, eq=False, gc=False):
     pass
 
 
@@ -268,7 +277,7 @@ class Decorator(Node):
     column: int
 
 
-class Block(msgspec.Struct, array_like=True, tag=True, eq=False, dict=True):
+class Block(msgspec.Struct, array_like=True, tag=_next_tag, eq=False, dict=True):
     """A body of statements, with the words that say what it may do.
 
     `words` holds the last name of everything that is called or inherited from, under the name it

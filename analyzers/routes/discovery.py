@@ -13,6 +13,7 @@ from ..evaluation.values import (
     MISSING,
     Bound,
     Class,
+    Condition,
     Function,
     Module,
     Value,
@@ -97,7 +98,7 @@ def _site(m: Machine, settings: Module) -> list[Router]:
 def django_sites(m: Machine) -> list[Router]:
     """By manage.py and its like; else by settings modules; else by URL configurations alone."""
     for find in (_named_settings, _modules_with_urlconf):
-        sites: dict[Value, Router] = {}
+        sites: dict[str | None, Value] = {}
         for module in dict.fromkeys(find(m)):
             use_settings(m, module)
             urlconf = m.read(m.later(lambda: setting(m, "ROOT_URLCONF")))
@@ -121,9 +122,7 @@ def _named_settings(m: Machine) -> Iterator[Module]:
     for path in entries or paths:
         for constant in find_all(n.Const, m.codebase.facts[path].body, nested=True):
             text = constant.value
-            if (isinstance(text, str) and "setting" in text) or (
-                isinstance(text, str) and "." in text
-            ):
+            if isinstance(text, str) and ("." in text or "setting" in text):
                 key = index.resolve(text, index.key_of(path))
                 if key in index.files:
                     yield m.load(key)
@@ -147,13 +146,13 @@ def _lone_urlconfs(m: Machine) -> list[Router]:
         included |= {index.resolve(t, key) for t in texts if isinstance(t, str) and "." in t} - {
             key
         }
-        included |= {target for _, target in m.codebase.imports[path]}
+        included |= {target for _, target in m.codebase.imports_of(path)}
     modules = [m.load(key) for key in keys if key not in included]
     return [new_site(m, module, module) for module in modules if "urlpatterns" in module.scope.vars]
 
 
 def discover(m: Machine) -> None:
-    """Import what may build an app, call the factories that nothing called, then import the rest."""
+    """Import what may build an app, call the factories that nothing called, import the rest."""
     if not any(router.framework.name == "django" for router in apps_so_far(m)):
         django_sites(m)
     relevance, index = m.relevance, m.codebase.index
@@ -175,9 +174,16 @@ def discover(m: Machine) -> None:
                 Place(path, node.line),
             )
     start_apps(m)
-    for path in relevance.files:
-        if _runs_at_import(m, path, routing=True):
-            m.load(index.key_of(path), by_statement=True)
+    import_the_rest(m, conditionally=False)
+
+
+def import_the_rest(m: Machine, *, conditionally: bool) -> None:
+    """Modules that register routes though no app imports them, as plugins do."""
+    for path in m.relevance.files:
+        key = m.codebase.index.key_of(path)
+        if key not in m.modules and _runs_at_import(m, path, routing=True):
+            with m.under((Condition(Place(path)),) * conditionally):
+                m.load(key, by_statement=True)
     start_apps(m)
 
 

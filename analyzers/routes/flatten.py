@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec.structs import replace
 
 from ...core.diagnostics import Place
+from ...core.entity import Entity
 from ..evaluation.machine import Machine
 from ..evaluation.operators import as_str, unknown_from
-from ..evaluation.values import Conditions, External, Object, Seq, Unknown, Value
+from ..evaluation.values import Condition, Conditions, External, Object, Seq, Unknown, Value
 from .model import App, Route, Unresolved
 from .patterns import REST_OF_PATH, Pattern, joined_by_slash, text_of, without_trailing_slash
 from .registry import Endpoint, Entry, Include, Link, Router
@@ -17,8 +19,7 @@ from .views import Operation, View, name_of, unwrap
 _MOST_ENTRIES = 200_000
 
 
-@dataclass(frozen=True, slots=True)
-class _Within:
+class _Within(Entity, frozen=True):
     """What the enclosing routers contribute."""
 
     base: Pattern = ()  # up to the innermost mount, whose app joins its paths in its own way
@@ -37,12 +38,20 @@ class Flattener:
         self._copies_on_include = copies_on_include
         self._seen: dict[object, Route] = {}
         self._visits = 0
+        self._mounted_either_way: set[tuple[Condition | None, int]] = set()
         self.app = App(name, root)
 
     def run(self) -> App:
         self._router(self.app.router, _Within())
         app_wide = [link for router in self.app.mounted for link in router.links if link.app_wide]
         for route in self.app.routes:
+            route.conditions = tuple(
+                condition
+                for condition in route.conditions
+                if not any(
+                    (condition, id(i.target)) in self._mounted_either_way for i in route.includes
+                )
+            )
             route.outer_links = (*app_wide, *(x for x in route.outer_links if not x.app_wide))
         return self.app
 
@@ -101,7 +110,11 @@ class Flattener:
         for value, inner in self._options(entry.path, within):
             text = "" if value is None else as_str(self._m, value)
             if isinstance(text, Unknown):
-                hides = not isinstance(entry, Endpoint)
+                # Where the other arm mounts the same router, only its prefix depends on the branch.
+                self._mounted_either_way |= {
+                    (c.opposite, id(entry.target)) for c in entry.conditions[-1:]
+                }
+                hides = not isinstance(entry, Endpoint) and not self._accounts_for(entry)
                 self._unresolved(
                     entry.place, f"the path is not known: {text.reason}", inner, text.prefix, hides
                 )
@@ -112,6 +125,13 @@ class Flattener:
                     if path
                     else inner
                 )
+
+    def _accounts_for(self, entry: Entry) -> bool:
+        """Whether the router behind an unknown path is known; it then counts as mounted."""
+        router = find_router(self._m, entry.target)
+        if router:
+            router.escaped = True
+        return router is not None
 
     def _include(self, entry: Include, child: Value, within: _Within) -> None:
         router = find_router(self._m, child)

@@ -126,7 +126,7 @@ def _folders(path: str) -> Iterator[str]:
 
 
 def _covers(earlier: Pattern, later: Pattern) -> bool:
-    """Whether every path that `later` matches is matched by `earlier`, as far as probes can show."""
+    """Whether `earlier` matches every path that `later` does, as far as probes can show."""
     regex = regex_of(earlier)
     if regex == regex_of(later):
         return True

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from ...core.diagnostics import Place
+from ...core.entity import Entity
 from ..evaluation.classes import find_in_class
 from ..evaluation.machine import Machine
 from ..evaluation.values import MISSING, Class, Conditions, Decoration, Unknown
@@ -24,8 +24,7 @@ class Unresolved(NamedTuple):
     prefix: str = "/"  # whatever routes are missing start with this
 
 
-@dataclass(eq=False)
-class Route:
+class Route(Entity, dict=True):
     app: App
     operation: Operation
     pattern: Pattern
@@ -69,7 +68,7 @@ class Route:
 
     @cached_property
     def callable(self) -> View:
-        """What is called: the view itself, or the method of a class view where the project has it."""
+        """The view itself, or the method of a class view where the project has it."""
         cls, member = self.view.target, self.operation.member
         found = (
             find_in_class(self.machine, cls, member)
@@ -129,13 +128,12 @@ class Route:
         return chain_of(self)
 
 
-@dataclass(eq=False)
-class App:
+class App(Entity, dict=True):
     name: str
     router: Router
-    routes: list[Route] = field(default_factory=list[Route])
-    unresolved: list[Unresolved] = field(default_factory=list[Unresolved])
-    mounted: dict[Router, str] = field(default_factory=dict[Router, str])  # with each one's prefix
+    routes: list[Route] = []
+    unresolved: list[Unresolved] = []
+    mounted: dict[Router, str] = {}  # with each one's prefix
     may_hide_routers: bool = False  # something that could be any router is included
 
     @property

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ...core.diagnostics import Place
+from ...core.entity import Entity
 from ..evaluation.arguments import Arguments
 from ..evaluation.values import Conditions, Decoration, Function, Object, Routing, Value
 from .patterns import Pattern
@@ -32,8 +32,7 @@ class Passing(Enum):
     REQUEST = auto()  # only through the request
 
 
-@dataclass(frozen=True, eq=False)
-class Framework:
+class Framework(Entity, frozen=True):
     name: str
     parse: Callable[[str], Pattern]
     join: Callable[[Pattern, Pattern], Pattern]
@@ -46,8 +45,7 @@ class Framework:
     response_option: str = ""
 
 
-@dataclass(eq=False, slots=True)
-class Link:
+class Link(Entity):
     """Something that a request passes through before its handler."""
 
     kind: LinkKind
@@ -60,14 +58,13 @@ class Link:
     replaces_guards: bool = False
 
 
-@dataclass(eq=False)
-class Entry:
+class Entry(Entity):
     framework: Framework
     path: Value
     target: Value
     options: Arguments
     conditions: Conditions = ()
-    links: list[Link] = field(default_factory=list[Link])
+    links: list[Link] = []
     parse: Callable[[str], Pattern] | None = None  # where the syntax is not the framework's usual
     order: int = 0
 
@@ -76,28 +73,25 @@ class Entry:
         return self.options.place
 
 
-@dataclass(eq=False)
 class Endpoint(Entry):
     methods: Value = None
-    bypassed: list[Decoration] = field(default_factory=list[Decoration])
+    bypassed: list[Decoration] = []
 
 
-@dataclass(eq=False)
 class Include(Entry):
     is_mount: bool = False  # it takes every request under its path, and may be any app
     replaces_prefix: bool = False
     is_listed_whole: bool = False  # a library's own pages, listed as one route
 
 
-@dataclass(eq=False)
 class Router(Routing):
     framework: Framework
     options: Arguments
     is_app: bool = False
     prefix: Value = ""
-    entries: list[Entry] = field(default_factory=list[Entry])
-    links: list[Link] = field(default_factory=list[Link])
-    startup: list[Callable[[], Value]] = field(default_factory=list[Callable[[], Value]])
+    entries: list[Entry] = []
+    links: list[Link] = []
+    startup: list[Callable[[], Value]] = []
     born: Conditions = ()
     name: str = ""
     factory: Function | None = None

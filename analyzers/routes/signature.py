@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from ...core.entity import Entity
 from ..evaluation.annotated import split_annotated, types_within
 from ..evaluation.calls import parameter_default
 from ..evaluation.classes import fields_of, find_in_class, is_enum, library_bases
@@ -41,8 +41,7 @@ _RESERVED = frozenset(
 )
 
 
-@dataclass(eq=False, slots=True)
-class Input:
+class Input(Entity):
     """One parameter of a handler or dependency, or one field of a model that stands for several."""
 
     name: str  # in the code
@@ -54,16 +53,14 @@ class Input:
     provider: Value = None  # the dependency that fills it
 
 
-@dataclass(eq=False)
-class Signature:
-    inputs: list[Input] = field(default_factory=list[Input])
-    dependencies: list[Link] = field(default_factory=list[Link])  # in the order in which they run
+class Signature(Entity):
+    inputs: list[Input] = []
+    dependencies: list[Link] = []  # in the order in which they run
     response: Value = None
     is_complete: bool = True  # false when a dependency or an annotation could not be read
 
 
-@dataclass(eq=False, slots=True)
-class _Declared:
+class _Declared(Entity):
     """A parameter as it is written, before any route gives it a meaning."""
 
     name: str
@@ -174,12 +171,11 @@ class _Reader:
             link = self._named.get(declared.name) or Link("dependency", declared.options, place)
             provider = _provider(self._m, link.target, declared.type)
             self.depend_on(provider, link)
-        elif source in ("path", "query", "header", "cookie") and not inherited and declared.marker:
-            if model := next(
-                (t for t in types_within(self._m, declared.type) if _is_model(self._m, t)), None
-            ):
-                self._read_fields(model, source)
-                return
+        elif source in ("path", "query", "header", "cookie") and declared.marker and not inherited:
+            for kind in types_within(self._m, declared.type):
+                if _is_model(self._m, kind):
+                    self._read_fields(kind, source)
+                    return
         self.signature.inputs.append(
             Input(declared.name, alias, source, declared.type, declared.required, owner, provider)
         )

@@ -8,7 +8,7 @@ from ..evaluation.values import Lazy, Object
 from ..python import nodes as n
 from ..python.walk import find_all
 from . import frameworks
-from .discovery import apps_so_far, configured_apps, discover, start_apps
+from .discovery import apps_so_far, configured_apps, discover, import_the_rest, start_apps
 from .flatten import Flattener, find_router
 from .model import App, Route, Unresolved
 from .registry import Include, Router
@@ -29,6 +29,9 @@ class RouteTable:
         if reference:
             roots = configured_apps(m, reference)
             start_apps(m)
+            own_gaps = len(m.gaps)
+            import_the_rest(m, conditionally=True)
+            m.gaps[own_gaps:] = [gap for gap in m.gaps[own_gaps:] if gap.router]
             self.apps = self._outermost(roots)
             if not self.apps:
                 m.record_gap(
@@ -83,11 +86,13 @@ class RouteTable:
     def _module_level_names(self) -> dict[Router, str]:
         names: dict[Router, str] = {}
         for module in self._m.modules.values():
-            for name, value in module.scope.vars.items():
+            for name, value in module.scope.vars.items() if module.scope.eager else ():
                 value = value.result if isinstance(value, Lazy) else value
-                if isinstance(value, Object) and isinstance(router := value.state, Router):
-                    if router not in names or module.path == router.place.file:
-                        names[router] = f"{module.name}:{name}"
+                router = value.state if isinstance(value, Object) else None
+                if isinstance(router, Router) and (
+                    router not in names or module.path == router.place.file
+                ):
+                    names[router] = f"{module.name}:{name}"
         return names
 
     def _gather_unresolved(self) -> list[Unresolved]:
@@ -126,37 +131,38 @@ class RouteTable:
         return {
             codebase.index.files.get(key or "", "")
             for path in loaded
-            for _, key in codebase.imports[path]
+            for _, key in codebase.imports_of(path)
         }
 
     @cached_property
     def unmounted(self) -> list[Router]:
         """Routers that have routes of their own and are shown to be on no app."""
-        m, apps = self._m, self._every_app
-        if not apps or any(app.may_hide_routers for app in (*apps, *self.apps)):
+        if not self._lost(self.apps):  # spares building the project's other apps
             return []
-        routers = [router for router in m.routers if isinstance(router, Router)]
-        reached = {
-            router.place
-            for root in routers
-            if root.is_app or root.escaped
-            for router in _within(m, root)
-        }
-        reached |= {router.place for app in (*apps, *self.apps) for router in app.mounted}
+        lost = self._lost([*self._every_app, *self.apps])
+        return [router for router in lost if not self._may_be_mounted_later(router)]
+
+    def _lost(self, apps: list[App]) -> list[Router]:
+        if not apps or any(app.may_hide_routers for app in apps):
+            return []
+        routers = [router for router in self._m.routers if isinstance(router, Router)]
+        roots = [router for router in routers if router.is_app or router.escaped]
+        reached = {router.place for root in roots for router in _within(self._m, root)}
+        reached |= {router.place for app in apps for router in app.mounted}
         lost = {
             router.place: router
             for router in routers
             if router.place not in reached
-            and any(not isinstance(e, Include) for e in router.entries)
+            and any(not isinstance(entry, Include) for entry in router.entries)
         }
-        return [router for router in lost.values() if not self._may_be_mounted_later(router)]
+        return [*lost.values()]
 
     def _may_be_mounted_later(self, router: Router) -> bool:
         """Whether a function that no set-up code called mounts routers, and can see this one."""
         codebase = self._m.codebase
         home = codebase.index.key_of(router.place.file)
         for path in self._m.relevance.files_using(set(_MOUNTING_WORDS)):
-            targets = {key for _, key in codebase.imports[path] if key}
+            targets = {key for _, key in codebase.imports_of(path) if key}
             if path == router.place.file or any(
                 f"{home}/".startswith(f"{key}/") for key in targets
             ):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ...core.entity import Entity
 from ..evaluation.arguments import Arguments
 from ..evaluation.classes import enum_value, find_in_class
 from ..evaluation.library import LIBRARY
@@ -41,13 +41,12 @@ class Declared(NamedTuple):
     methods: Value
 
 
-@dataclass(eq=False, slots=True)
-class View:
+class View(Entity):
     target: Value  # a Function, a Class, a library's name, or something unknown
-    decorations: list[Decoration] = field(default_factory=list[Decoration])  # outermost first
+    decorations: list[Decoration] = []  # outermost first
     receiver: Value = None  # the instance or class of a method
-    given: list[Value] = field(default_factory=list[Value])  # positional arguments already bound
-    given_names: dict[str, Value] = field(default_factory=dict[str, Value])
+    given: list[Value] = []  # positional arguments already bound
+    given_names: dict[str, Value] = {}
     options: Arguments | None = None  # of `as_view()`
 
     @property

@@ -35,7 +35,7 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
     errors = sum(d.severity is Level.ERROR for d in found)
     ok = not (found if wanted.strict else errors)
     return CheckResult(
-        ok, report.typecheck, errors, len(found) - errors, *page(found, wanted, context)
+        ok, report.typecheck, errors, len(found) - errors, *page(found, wanted, context.budget)
     )
 
 

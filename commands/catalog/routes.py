@@ -36,7 +36,9 @@ def run(wanted: RoutesInput, context: Context) -> RoutesResult:
     """
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         table = analysis.table_record
-    routes, omitted = page([r for r in table.routes if _is_wanted(r, wanted)], wanted, context)
+    routes, omitted = page(
+        [r for r in table.routes if _is_wanted(r, wanted)], wanted, context.budget
+    )
     unresolved = table.unresolved
     hidden = len(unresolved) - _MOST_UNRESOLVED
     if context.budget and hidden > 0:

@@ -9,7 +9,7 @@ def check(project: Project) -> Iterator[Finding]:
 
     Callers reach the wrong handler, and nothing fails at start-up. FastAPI, Starlette and Django
     try routes in order, and an annotation such as `user_id: int` does not narrow the match. An
-    earlier mount shadows too. Flask and Litestar choose the most specific route, so are not reported.
+    earlier mount shadows too. Flask and Litestar choose the most specific route instead.
 
     ## Wrong
     ```python

@@ -15,10 +15,11 @@ def import_string(arguments: Arguments, name: Value) -> Value:
     """Resolve the name as an import in the calling file would."""
     m = arguments.machine
     importer = m.codebase.index.key_of(arguments.place.file)
-    return m.across(
-        [name],
-        lambda text: m.resolve(text, importer) if isinstance(text, str) else unknown_from(text),
-    )
+
+    def find(text: Value) -> Value:
+        return m.resolve(text, importer) if isinstance(text, str) else unknown_from(text)
+
+    return m.across([name], find)
 
 
 @LIBRARY.function(

@@ -26,7 +26,9 @@ def _parse_url(arguments: Arguments) -> Value:
     parts = pure(lambda url: tuple(urlparse(url)), arguments)  # pyright: ignore
     if not isinstance(parts, Seq):
         return parts
-    attrs = dict(zip(("scheme", "netloc", "path"), map(Default, parts), strict=False))
+    attrs: dict[str, Value] = dict(
+        zip(("scheme", "netloc", "path"), map(Default, parts), strict=False)
+    )
     return Object(External("urllib.parse.ParseResult"), arguments, attrs=attrs)
 
 

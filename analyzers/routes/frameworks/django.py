@@ -1,6 +1,7 @@
 """Django: URL configurations, settings and class-based views."""
 
 import operator
+import re
 from functools import partial
 
 from ....core.diagnostics import Place
@@ -37,9 +38,9 @@ from ..registry import (
     register,
 )
 from ..views import Operation, View, defined_verbs, listed_methods
-from .flask import ANGLES
 from .shared import UUID, holding
 
+ANGLES = re.compile(r"<(?:(?P<converter>[^>:]+):)?(?P<name>[^>]+)>")
 CONVERTERS = {
     "": SEGMENT, "str": SEGMENT, "path": ".+", "int": "[0-9]+", "slug": "[-a-zA-Z0-9_]+",
     "uuid": UUID.replace("A-F", ""),

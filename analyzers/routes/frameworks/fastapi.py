@@ -2,8 +2,9 @@
 
 import operator
 import re
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from ...evaluation.arguments import Arguments
 from ...evaluation.classes import library_bases

@@ -27,7 +27,7 @@ from ..registry import (
 from ..views import Operation, View, defined_verbs, operations_for
 from .shared import ROUTE_DECORATORS, UUID, decorator, forward, shortcut, without
 
-ANGLES = re.compile(r"<(?:(?P<converter>\w+(?:\(.*?\))?):)?(?P<name>\w+)>")
+_ANGLES = re.compile(r"<(?:(?P<converter>\w+(?:\(.*?\))?):)?(?P<name>\w+)>")
 _CONVERTERS = {
     "": SEGMENT, "default": SEGMENT, "string": SEGMENT, "path": "[^/].*?", "int": "[0-9]+",
     "float": r"[0-9]+\.[0-9]+", "uuid": UUID,
@@ -57,7 +57,7 @@ def _join(prefix: Pattern, path: Pattern) -> Pattern:
 
 FLASK = Framework(
     "flask",
-    parse=partial(parse_with, ANGLES, _CONVERTERS),
+    parse=partial(parse_with, _ANGLES, _CONVERTERS),
     join=_join,
     operations=_operations,
     matching=Matching.MOST_SPECIFIC,
@@ -156,7 +156,7 @@ def _preprocessor(obj: Object, arguments: Arguments) -> Value:
 
 
 def _record(obj: Object, arguments: Arguments) -> Value:
-    """`@blueprint.record_once`: the function gets a state whose `add_url_rule` is the blueprint's."""
+    """`@blueprint.record_once`: the function gets a state that adds to the blueprint."""
     m = arguments.machine
     state = Object(External("flask.BlueprintSetupState"), arguments, attrs={"blueprint": obj})
     state.attrs["add_url_rule"] = m.attribute(obj, "add_url_rule")

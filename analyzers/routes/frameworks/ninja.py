@@ -20,8 +20,7 @@ from ..registry import (
     router_of,
 )
 from ..views import operations_for
-from .django import CONVERTERS, included
-from .flask import ANGLES
+from .django import ANGLES, CONVERTERS, included
 from .shared import ROUTE_DECORATORS, decorator
 
 

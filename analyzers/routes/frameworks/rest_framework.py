@@ -38,7 +38,7 @@ _INHERITED_ACTIONS = {
     "UpdateModelMixin": ("update", "partial_update"),
     "DestroyModelMixin": ("destroy",),
 }
-_STANDARD_ROUTES = (
+_STANDARD_ROUTES: tuple[tuple[str, str, bool, dict[str, str]], ...] = (
     ("Route", "^{prefix}{trailing_slash}$", False, _LIST),
     ("DynamicRoute", "^{prefix}/{url_path}{trailing_slash}$", False, {}),
     ("Route", "^{prefix}/{lookup}{trailing_slash}$", True, _DETAIL),
@@ -185,6 +185,9 @@ def _urls(obj: Object) -> Value:
                 urls += (Maybe(url, item.conditions) for url in _expand(obj, route, *row))
         else:
             urls.append(unknown_from(row))
+    if not _router(obj).prefix and library_bases(m, obj.maker)[0].last.endswith("DefaultRouter"):
+        root = External("rest_framework.routers.APIRootView")
+        urls.append(holding(Endpoint(DJANGO, "", root, obj.arguments, methods=Dict(get=""))))
     return urls
 
 
