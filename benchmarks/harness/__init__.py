@@ -1,0 +1,1 @@
+"""What every scenario shares: the app, the peers, the clock and the report."""

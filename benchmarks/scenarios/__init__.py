@@ -1,0 +1,1 @@
+"""One file is one scenario, with its own table. It defines `cases(bench) -> list[Case]`."""

@@ -1,0 +1,126 @@
+"""`nifra check --lints-only` beside other linters: cold, unchanged, and after one edit."""
+
+import json
+import shutil
+import sys
+from collections import Counter
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from harness.bench import Bench
+from harness.cases import BenchmarkError, Case, Target, require
+from harness.edits import add_function, first_definition
+from harness.measure import run
+
+MAX_MEGABYTES = 400
+
+PARSE_ALL = """
+import ast, pathlib
+paths = list(pathlib.Path().rglob("*.py"))
+for path in paths:
+    ast.parse(path.read_bytes())
+print(len(paths))
+"""
+
+
+def cases(bench: Bench) -> list[Case]:
+    return [*peer_cases(bench), *nifra_cases(bench)]
+
+
+def peer_cases(bench: Bench) -> list[Case]:
+    app = bench.fresh_copy()
+    files = len(bench.line_counts())
+
+    def peer(name: str, command: list[str | Path], *endings: str) -> Case:
+        def verify(done: CompletedProcess[str]) -> None:
+            finished = done.returncode in (0, 1) and any(text in done.stdout for text in endings)
+            require(finished, f"print one of {endings}", done)
+
+        return Case(name, command, app, verify, is_peer=True)
+
+    ruff = [bench.peers / "ruff", "check", "--no-cache", "--isolated", "."]
+    ruff_endings = ("\nFound ", "All checks passed")
+    return [
+        peer("bandit", [bench.peers / "bandit", "-r", "."], "Files skipped (0)"),
+        # The targets use ruff at its fastest: its defaults print thousands of findings.
+        peer("ruff", [*ruff, "--select", "E4,E7,E9,F"], *ruff_endings),
+        peer("ruff with default rules", ruff, *ruff_endings),
+        peer("ast.parse", [sys.executable, "-I", "-c", PARSE_ALL], f"{files}\n"),
+    ]
+
+
+def nifra_cases(bench: Bench) -> list[Case]:
+    check = [bench.nifra, "check", "--lints-only"]
+    routes = [bench.nifra, "routes"]
+    cold, unchanged = bench.fresh_copy(), bench.fresh_copy()
+    route_file, ordinary_file = files_to_edit(bench, cold)
+    checked, listed = uncached(check, cold), uncached(routes, cold)
+
+    def forget() -> None:
+        if (cold / ".nifra").exists():
+            shutil.rmtree(cold / ".nifra")
+
+    def after_editing(file: str) -> Case:
+        app = bench.fresh_copy()
+        same(run(check, app), checked)
+        return Case(
+            f"nifra check, `{file}` edited",
+            check,
+            app,
+            verify=lambda done: same(done, uncached(check, app)),
+            prepare=lambda: add_function(app / file),
+            target=Target("ruff", 5),
+            max_megabytes=MAX_MEGABYTES,
+        )
+
+    same(run(check, unchanged), checked)
+    return [
+        Case(
+            "nifra check, cold",
+            check,
+            cold,
+            verify=lambda done: same(done, checked),
+            prepare=forget,
+            target=Target("bandit", 0.1),
+            max_megabytes=MAX_MEGABYTES,
+        ),
+        Case(
+            "nifra check, unchanged",
+            check,
+            unchanged,
+            verify=lambda done: same(done, checked),
+            target=Target("ruff", 2),
+            max_megabytes=MAX_MEGABYTES,
+        ),
+        after_editing(route_file),
+        after_editing(ordinary_file),
+        Case("nifra routes, cold", routes, cold, lambda done: same(done, listed), prepare=forget),
+    ]
+
+
+def uncached(command: list[str | Path], app: Path) -> CompletedProcess[str]:
+    done = run([*command, "--no-cache"], app)
+    # A crash also exits with 1, but writes to stderr.
+    require(done.returncode in (0, 1) and done.stdout and not done.stderr, "finish", done)
+    return done
+
+
+def same(done: CompletedProcess[str], expected: CompletedProcess[str]) -> None:
+    holds = (done.returncode, done.stdout, done.stderr) == (
+        expected.returncode,
+        expected.stdout,
+        "",
+    )
+    require(holds, "answer as it does with --no-cache", done)
+
+
+def files_to_edit(bench: Bench, app: Path) -> tuple[str, str]:
+    """The file with the most routes, and one of median length among those with none."""
+    routes = json.loads(uncached([bench.nifra, "routes", "--json"], app).stdout)["routes"]
+    counts = Counter(route["file"] for route in routes if route["file"])
+    if not counts:
+        raise BenchmarkError("nifra finds no route in this app.")
+    lines = bench.line_counts()
+    others = [file for file in lines if file not in counts and first_definition(app / file)]
+    others.sort(key=lambda file: (lines[file], file))
+    return counts.most_common(1)[0][0], others[len(others) // 2]
