@@ -15,7 +15,6 @@ import msgspec
 
 from ...core.diagnostics import Suppression
 
-
 _TAGS = count()
 
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...core.diagnostics import Place
-from ...core.entity import Entity
 from ..evaluation.machine import Machine
 from ..evaluation.operators import as_str, unknown_from
 from ..evaluation.values import Condition, Conditions, External, Object, Seq, Unknown, Value
@@ -19,7 +17,7 @@ from .views import Operation, View, name_of, unwrap
 _MOST_ENTRIES = 200_000
 
 
-class _Within(Entity, frozen=True):
+class _Within(NamedTuple):
     """What the enclosing routers contribute."""
 
     base: Pattern = ()  # up to the innermost mount, whose app joins its paths in its own way
@@ -59,8 +57,7 @@ class Flattener:
         if router in within.routers:
             self._unresolved(router.place, "the router includes itself", within)
             return
-        within = replace(
-            within,
+        within = within._replace(
             links=(*within.links, *router.links),
             routers=(*within.routers, router),
             born=self.app.router.born + router.born,
@@ -81,8 +78,7 @@ class Flattener:
             return
         conditions = tuple(c for c in entry.conditions if c not in within.born)
         if conditions or entry.links:
-            within = replace(
-                within,
+            within = within._replace(
                 links=(*within.links, *entry.links),
                 conditions=within.conditions + conditions,
             )
@@ -90,7 +86,7 @@ class Flattener:
             if isinstance(entry, Endpoint):
                 self._endpoint(entry, inner)
             elif isinstance(entry, Include):
-                inner = replace(inner, includes=(*inner.includes, entry))
+                inner = inner._replace(includes=(*inner.includes, entry))
                 for option in self._options(entry.target, inner):
                     self._include(entry, *option)
 
@@ -102,7 +98,7 @@ class Flattener:
                 more = option.conditions
                 yield (
                     option.value,
-                    replace(within, conditions=within.conditions + more) if more else within,
+                    within._replace(conditions=within.conditions + more) if more else within,
                 )
 
     def _extended(self, within: _Within, entry: Entry) -> Iterator[_Within]:
@@ -121,7 +117,7 @@ class Flattener:
             else:
                 path = (entry.parse or entry.framework.parse)(text)
                 yield (
-                    replace(inner, prefix=entry.framework.join(inner.prefix, path))
+                    inner._replace(prefix=entry.framework.join(inner.prefix, path))
                     if path
                     else inner
                 )
@@ -137,16 +133,15 @@ class Flattener:
         router = find_router(self._m, child)
         if entry.is_mount or (router and router.framework.join is not entry.framework.join):
             base = within.base + within.prefix
-            within = replace(
-                within,
+            within = within._replace(
                 base=without_trailing_slash(base) if entry.is_mount else base,
                 prefix=(),
                 lost_after=None,
             )
         if entry.is_mount:  # dependencies belong to routes, and do not reach a mounted app
-            within = replace(within, links=tuple(x for x in within.links if x.kind == "middleware"))
+            within = within._replace(links=tuple(x for x in within.links if x.kind == "middleware"))
         elif self._copies_on_include and entry.framework.name == "fastapi":
-            within = replace(within, lost_after=entry.order)
+            within = within._replace(lost_after=entry.order)
         if router:
             self._router(router, within, own_prefix=not entry.replaces_prefix)
         elif isinstance(child, Seq):
@@ -162,13 +157,13 @@ class Flattener:
             )
             is_opaque = not (router or isinstance(child, Seq))
             view = unwrap(self._m, child) if is_opaque else View(child)
-            route = self._add(entry, replace(within, prefix=rest), view, Operation("*"))
+            route = self._add(entry, within._replace(prefix=rest), view, Operation("*"))
             route.is_listed = is_opaque
 
     def _listed(self, parent: Include, entries: Seq, within: _Within) -> None:
         for item in self._m.items(entries, parent.place):
             inner = (
-                replace(within, conditions=within.conditions + item.conditions)
+                within._replace(conditions=within.conditions + item.conditions)
                 if item.conditions
                 else within
             )

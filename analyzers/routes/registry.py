@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from ...core.diagnostics import Place
 from ...core.entity import Entity
@@ -32,7 +32,7 @@ class Passing(Enum):
     REQUEST = auto()  # only through the request
 
 
-class Framework(Entity, frozen=True):
+class Framework(NamedTuple):
     name: str
     parse: Callable[[str], Pattern]
     join: Callable[[Pattern, Pattern], Pattern]

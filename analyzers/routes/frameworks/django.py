@@ -45,6 +45,7 @@ CONVERTERS = {
     "": SEGMENT, "str": SEGMENT, "path": ".+", "int": "[0-9]+", "slug": "[-a-zA-Z0-9_]+",
     "uuid": UUID.replace("A-F", ""),
 }  # fmt: skip
+_LANGUAGE = "[a-z]{2,3}(?:-[a-z]{2,4})?/"
 _SETTINGS = "django settings module"
 _SETTING_DEFAULTS = {"DEBUG": False, "APPEND_SLASH": True, "MEDIA_URL": "", "STATIC_URL": None}
 _METHOD_DECORATORS = {
@@ -180,7 +181,9 @@ def _with_language_prefix(arguments: Arguments) -> Value:
         arguments.positional + [Unknown("not all of its patterns are known")] * arguments.open
     )
     optional = arguments.get(None, "prefix_default_language") is False
-    language = Part("", "(?:[\\w-]+/)?") if optional else Part("{language}/", "[\\w-]+/", "")
+    code = arguments.machine.read(setting(arguments.machine, "LANGUAGE_CODE"))
+    shown = f"{code if isinstance(code, str) else 'en-us'}/"  # as Django itself lists it
+    language = Part("", f"(?:{_LANGUAGE})?") if optional else Part(shown, _LANGUAGE)
     return Seq([holding(Include(DJANGO, "", patterns, arguments, parse=lambda _: (language,)))])
 
 

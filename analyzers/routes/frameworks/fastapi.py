@@ -4,8 +4,6 @@ import operator
 import re
 from functools import partial
 
-from msgspec.structs import replace
-
 from ...evaluation.arguments import Arguments
 from ...evaluation.classes import library_bases
 from ...evaluation.library import LIBRARY, LibraryClass, LibraryMethod
@@ -65,8 +63,7 @@ STARLETTE = Framework(
     mount_hint="`Mount(path, app=router)`",
     takes_request=True,
 )
-FASTAPI = replace(
-    STARLETTE,
+FASTAPI = STARLETTE._replace(
     name="fastapi",
     passing=Passing.INJECTED,
     mount_hint="`app.include_router(router)`",
