@@ -6,7 +6,7 @@ import gc
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.cache import Cache
 from ..core.config import PYPROJECT, parse_toml, table_at
@@ -57,12 +57,19 @@ class Analysis:
         self.snapshot = snapshot
         self.cache = cache
         self.progress = progress
+        self._parts: dict[object, Any] = {}
 
     def memo(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
         """`compute()`, or its cached result if nothing that the model is built from has changed."""
         root, config = self.workspace
         key = (self.snapshot.digest, config, root.name, self._old_fastapi)
         return self.cache.memo(name, key, shape, compute)
+
+    def part(self, build: Callable[[Analysis], T]) -> T:
+        """A further part of the model, such as the frontend's facts: built once, then shared."""
+        if build not in self._parts:
+            self._parts[build] = build(self)
+        return self._parts[build]
 
     @property
     def suppressions(self) -> dict[str, list[Suppression]]:

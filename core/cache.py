@@ -45,7 +45,7 @@ def code_stamp(*folders: Path) -> bytes:
 @cache
 def _own_stamp() -> bytes:
     package = Path(__file__).parent.parent
-    return code_stamp(*(package / layer for layer in ("core", "analyzers", "rules")))
+    return code_stamp(*(package / layer for layer in ("core", "analyzers", "fixes", "rules")))
 
 
 class Cache:

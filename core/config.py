@@ -18,10 +18,16 @@ class Section(msgspec.Struct, frozen=True, rename="kebab", forbid_unknown_fields
     """A table of the config."""
 
 
+class Boundaries(Section, frozen=True):
+    frontend: tuple[str, ...] = ()
+    backend: tuple[str, ...] = ()
+
+
 class Config(Section, frozen=True):
     app: str | None = None
     python: str | None = None
     exclude: tuple[str, ...] = ()
+    boundaries: Boundaries = Boundaries()
     rules: dict[str, Literal["error", "warning", "off"]] = {}
 
 

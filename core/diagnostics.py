@@ -35,8 +35,21 @@ class Evidence(Record):
         return cls(message, place.file, place.line)
 
 
+class Edit(Record):
+    """Replace a range of a file's text, up to but not including its end. Line ends are `\\n`."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
 class Fix(Record):
     description: str
+    edits: list[Edit] = []
+    safe: bool | None = None  # given with edits
 
 
 class Diagnostic(Record):

@@ -17,7 +17,10 @@ from .workspace import Workspace
 MAX_FILE_BYTES = 5_000_000
 
 _WANTED = re.compile(
-    r".*\.py|pyproject\.toml|(uv|poetry|pdm)\.lock|requirements.*\.txt|package\.json|Makefile",
+    r".*\.py|Makefile"
+    r"|pyproject\.toml|setup\.cfg|Pipfile|(uv|poetry|pdm)\.lock|.*\.(txt|in)"
+    r"|(?!.*[.-](min|bundle|chunk)\.).*\.([cm]?[jt]s|[jt]sx|vue|svelte)|package\.json|[jt]sconfig.*\.json"
+    r"|openapi\.(json|ya?ml)|nifra\.manifest\.json",
     re.S,
 )
 _NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from ..core.diagnostics import Evidence, Level, Place
+from ..fixes.codemod import Codemod
 
 if TYPE_CHECKING:
     from .project import Project
@@ -23,6 +24,8 @@ class Finding:
     evidence: Sequence[Evidence] = ()
     level: Level | None = None
     """Where this finding is milder than its rule."""
+    codemod: Codemod | None = None
+    """The mechanical form of the fix, if it has one."""
     identity: str = ""
     """Findings at one place with the same identity (by default, message) are reported once."""
     suppressible: bool = True

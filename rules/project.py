@@ -25,6 +25,11 @@ class Project:
         """Each with whether its code names a rule. Filled for the last stage."""
 
     @property
+    def model(self) -> Analysis:
+        """All that is known. Only for nifra's own rules: it may change in any release."""
+        return self._analysis
+
+    @property
     def routes(self) -> list[Route]:
         """Every route of every app, in the order in which they are matched."""
         return self._analysis.table.routes

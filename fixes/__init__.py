@@ -1,0 +1,1 @@
+"""Mechanical fixes: codemods, and the loop that applies their edits."""
