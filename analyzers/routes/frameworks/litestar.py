@@ -41,9 +41,9 @@ from ..registry import (
     register,
     router_of,
 )
-from ..views import Declared, operations_for
+from ..views import Declared
 from .fastapi import BRACES
-from .shared import UUID
+from .shared import UUID, listed_operations
 
 _CONVERTERS = {
     "str": SEGMENT, "path": ANYTHING, "int": "-?[0-9]+", "uuid": UUID,
@@ -65,9 +65,7 @@ LITESTAR = Framework(
     "litestar",
     parse=partial(parse_with, BRACES, _CONVERTERS),
     join=joined_by_slash,
-    operations=lambda endpoint, view: operations_for(
-        endpoint.options.machine, endpoint.methods, view
-    ),
+    operations=listed_operations,
     matching=Matching.MOST_SPECIFIC,
     passing=Passing.INJECTED,
     mount_hint="`route_handlers=[router]`",

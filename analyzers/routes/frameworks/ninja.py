@@ -19,9 +19,8 @@ from ..registry import (
     register,
     router_of,
 )
-from ..views import operations_for
 from .django import ANGLES, CONVERTERS, included
-from .shared import ROUTE_DECORATORS, decorator
+from .shared import ROUTE_DECORATORS, decorator, listed_operations
 
 
 def _parse(path: str) -> Pattern:
@@ -39,9 +38,7 @@ NINJA = Framework(
     "ninja",
     parse=_parse,
     join=_join,
-    operations=lambda endpoint, view: operations_for(
-        endpoint.options.machine, endpoint.methods, view
-    ),
+    operations=listed_operations,
     matching=Matching.FIRST_BY_PATH,
     passing=Passing.INJECTED,
     mount_hint="`api.add_router(prefix, router)` or `path(prefix, api.urls)`",

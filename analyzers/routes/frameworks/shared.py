@@ -5,7 +5,8 @@ from collections.abc import Callable
 from ...evaluation.arguments import Arguments
 from ...evaluation.library import LibraryMethod
 from ...evaluation.values import External, Native, Object, Seq, Value
-from ..registry import Entry
+from ..registry import Endpoint, Entry
+from ..views import Operation, View, operations_for
 
 UUID = "[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{4}-[0-9a-fA-F]{12}"
 SHORTCUTS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
@@ -51,6 +52,10 @@ def shortcut(verb: str, route_method: str, path_name: str) -> LibraryMethod:
         return forward(obj, route_method, arguments, arguments.raw(0, path_name), **named)
 
     return run
+
+
+def listed_operations(endpoint: Endpoint, view: View) -> list[Operation]:
+    return operations_for(endpoint.options.machine, endpoint.methods, view)
 
 
 def holding(entry: Entry) -> Object:
