@@ -1,0 +1,1 @@
+"""How each Python codemod finds its edits. Imported only when a finding needs them."""

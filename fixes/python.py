@@ -1,0 +1,73 @@
+"""The codemods for Python source. A place is the start of a node, as `ast` gives it."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import ClassVar, Literal
+
+import msgspec
+
+from ..core.diagnostics import Edit, Place
+from ..core.files import Snapshot
+from .codemod import Codemod
+
+PlaceholderStyle = Literal["qmark", "format", "numeric", "named"]
+
+
+class PythonCodemod(Codemod, frozen=True):
+    """Its first field is a place in the one file that it reads and edits."""
+
+    module: ClassVar[str]
+    """In `codemods/`; its `edits` takes the parsed file, and then the fields."""
+
+    @property
+    def only_file(self) -> str:
+        place: Place = msgspec.structs.astuple(self)[0]
+        return place.file
+
+    def edits(self, snapshot: Snapshot) -> list[Edit]:
+        from .codemods.source import parsed
+
+        find = import_module(f".codemods.{self.module}", __package__).edits
+        return find(parsed(snapshot.files[self.only_file]), *msgspec.structs.astuple(self))
+
+
+class AwaitSleep(PythonCodemod, frozen=True):
+    """`time.sleep(x)` becomes `await asyncio.sleep(x)`."""
+
+    module = "await_sleep"
+    call: Place
+
+    @property
+    def is_safe(self) -> bool:
+        return True
+
+
+class DropAsync(PythonCodemod, frozen=True):
+    """An `async def` that awaits nothing becomes a `def`, which frameworks run in a thread."""
+
+    module = "drop_async"
+    function: Place
+
+
+class CompareDigest(PythonCodemod, frozen=True):
+    """`==` or `!=` becomes `hmac.compare_digest`."""
+
+    module = "compare_digest"
+    comparison: Place
+
+
+class AddCookieFlags(PythonCodemod, frozen=True):
+    module = "cookie_flags"
+    call: Place
+    flags: tuple[str, ...]
+
+
+class BindSqlValues(PythonCodemod, frozen=True):
+    """The values that are interpolated into the call's SQL become bound parameters."""
+
+    module = "bind_sql"
+    call: Place
+    style: PlaceholderStyle
+    tainted: tuple[str, ...]
+    """The local names through which request data arrives."""
