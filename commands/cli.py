@@ -71,7 +71,7 @@ def _parameter(field: msgspec.structs.FieldInfo) -> click.Parameter:
         kind = click.Choice(get_args(kind))
     if kind is int and meta.ge is not None:
         kind = click.IntRange(min=meta.ge, max=meta.le)
-    if meta.extra and meta.extra["positional"]:
+    if meta.extra and meta.extra.get("positional"):
         words = meta.extra["complete"]
         return click.Argument(
             [field.name],
@@ -112,20 +112,31 @@ def _execute(command: Command[Any, Any], as_json: bool, folder: Path | None, **v
     given: dict[str, Any] = {
         name: [*v] if isinstance(v, tuple) else v for name, v in values.items() if v is not None
     }  # pyright: ignore
-    wanted, status = command.input(**given), _StatusLine()
-    context = Context(folder or invocation.find_root().params["folder"], status)
+    if as_json and given.get("format", "text") != "text":
+        invocation.fail("--json and --format each choose the output. Give one of them.")
+    wanted, folder = command.input(**given), folder or invocation.find_root().params["folder"]
+    answer = partial(_answer, command, wanted, folder, as_json)
+    try:
+        if not command.watches(wanted):
+            invocation.exit(answer())
+        from .watch import watch
+
+        watch(folder, answer)
+    except NifraError as error:
+        invocation.exit(_refuse(error, as_json))
+
+
+def _answer(command: Command[Any, Any], wanted: Any, folder: Path | None, as_json: bool) -> int:
+    """Run the command, print its result, and return the exit status."""
+    status = _StatusLine()
+    context = Context(folder, status)
     try:
         try:
             result = command.run(wanted, context)
         finally:
             status.clear()
     except NifraError as error:
-        if as_json:
-            _print_json({"ok": False, "error": {"message": error.cause, "fix": error.remedy}})
-        click.echo(
-            f"{styled('error:', 'error')} {plain(error.cause)}\n{plain(error.remedy)}", err=True
-        )
-        invocation.exit(2)
+        return _refuse(error, as_json)
     if as_json:
         _print_json(result)
     else:
@@ -133,7 +144,14 @@ def _execute(command: Command[Any, Any], as_json: bool, folder: Path | None, **v
             False if os.environ.get("NO_COLOR") else bool(os.environ.get("FORCE_COLOR")) or None
         )
         click.echo("\n".join(command.render(result, wanted, context)), color=colour)
-    invocation.exit(0 if command.holds(result) else 1)
+    return 0 if command.holds(result) else 1
+
+
+def _refuse(error: NifraError, as_json: bool) -> int:
+    if as_json:
+        _print_json({"ok": False, "error": {"message": error.cause, "fix": error.remedy}})
+    click.echo(f"{styled('error:', 'error')} {plain(error.cause)}\n{plain(error.remedy)}", err=True)
+    return 2
 
 
 def _print_json(value: object) -> None:

@@ -22,6 +22,11 @@ def option(description: str, **limits: Any) -> msgspec.Meta:
     return msgspec.Meta(description=description, **limits)
 
 
+def cli_option(description: str) -> msgspec.Meta:
+    """Offered on the command line only, and left out of an MCP tool's schema."""
+    return msgspec.Meta(description=description, extra={"cli_only": True})
+
+
 def argument(description: str, complete: Callable[[], Iterable[str]] | None = None) -> msgspec.Meta:
     """Given by position on the command line."""
     return msgspec.Meta(description=description, extra={"positional": True, "complete": complete})
@@ -62,3 +67,6 @@ class Command(Generic[In, Out]):
     holds: Callable[[Out], bool] = lambda _: True
     """Exit status 0, or else 1."""
     read_only: bool = True
+    """Whether it leaves the project alone, whatever a tool's caller may ask of it."""
+    watches: Callable[[In], bool] = lambda _: False
+    """Whether the command line runs it again after each change to the project."""

@@ -13,14 +13,22 @@ class Workspace(NamedTuple):
 
 
 def open_workspace(folder: Path | None = None) -> Workspace:
+    root = find_root(folder)
+    return Workspace(root, load_config(root))
+
+
+def find_root(folder: Path | None) -> Path:
     """`folder` itself; or else the nearest folder with a config, or the current one."""
     if folder is None:
-        root = _nearest_root(Path.cwd())
-    elif folder.is_dir():
-        root = folder.resolve()
-    else:
+        return _nearest_root(Path.cwd())
+    if not folder.is_dir():
         raise NifraError(f"{folder} is not a folder.", "Name the project's folder with -C.")
-    return Workspace(root, load_config(root))
+    return folder.resolve()
+
+
+def repository_of(root: Path) -> Path:
+    """The top of the git checkout that holds the project; without one, the project itself."""
+    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
 
 
 def _nearest_root(start: Path) -> Path:

@@ -1,25 +1,49 @@
-"""Every rule: each file in `builtin/` holds one."""
+"""Every rule: each file in `builtin/` holds one, and installed packs add their own."""
 
-import os
+import re
 from functools import cache
-from importlib import import_module
 
+from ..analyzers.dependencies.installed import installed_folders
 from ..core.errors import NifraError
+from ..core.files import digest_of
 from ..core.suggest import nearest
+from ..core.workspace import Workspace
 from . import builtin
 from .definition import Rule
+from .packs import installed_packs, rules_in
+
+_PACK_CODE = re.compile(r"(?!NF-)[A-Z][A-Z0-9]*-[A-Z]?[0-9]+")
 
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    names = (
-        name.removesuffix(".py") for name in os.listdir(builtin.__path__[0]) if name.endswith(".py")
-    )
-    modules = (import_module(f"{builtin.__name__}.{name}") for name in names if name[0] != "_")
-    rules = (
-        value for module in modules for value in vars(module).values() if isinstance(value, Rule)
-    )
+    rules = rules_in(builtin)
+    owners = {key.upper(): "nifra" for rule in rules for key in (rule.code, rule.name)}
+    for pack in installed_packs():
+        for rule in pack.rules:
+            if not _PACK_CODE.fullmatch(rule.code):
+                raise NifraError(
+                    f"The rule pack {pack.name} cannot use the code `{rule.code}`.",
+                    "Give it a prefix of its own, as in ACME-001; `NF-` codes are reserved.",
+                )
+            for key in (rule.code, rule.name):
+                if owner := owners.get(key.upper()):
+                    raise NifraError(
+                        f"The rule pack {pack.name} declares `{key}`, which {owner} already has.",
+                        "Rename one of the two rules, or uninstall the pack.",
+                    )
+                owners[key.upper()] = pack.name
+            rules.append(rule)
     return {rule.code: rule for rule in sorted(rules, key=lambda rule: rule.code)}
+
+
+def rules_stamp(workspace: Workspace | None = None) -> bytes:
+    """What findings depend on beside the project's files, for a cache key.
+
+    That is the packs' code and, for NF-C007, what the workspace's environment has installed.
+    """
+    packs = [(pack.name, pack.stamp) for pack in installed_packs()]
+    return digest_of([packs, installed_folders(workspace) if workspace else {}])
 
 
 def find_rule(code_or_name: str, where: str = "") -> Rule:

@@ -1,9 +1,14 @@
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
+from ...analyzers.analysis import Analysis
 from ...core.diagnostics import Diagnostic, Level, Record
-from ...rules.engine import TypecheckVerdict, run_rules
-from ..command import Command, Context, NoCache, option
+from ...core.errors import NifraError
+from ...rules import baseline
+from ...rules.definition import Stage
+from ...rules.engine import Report, TypecheckVerdict, run_rules
+from ...rules.registry import all_rules
+from ..command import Command, Context, NoCache, cli_option, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import counted, describe_diagnostics, describe_omitted, styled
 
@@ -12,6 +17,19 @@ class CheckInput(PagedInput, kw_only=True):
     lints_only: Annotated[bool, option("Leave out the type check.")] = False
     strict: Annotated[bool, option("Fail on warnings too.")] = False
     no_cache: NoCache = False
+    no_baseline: Annotated[bool, option("Also report what nifra.baseline.json accepts.")] = False
+    update_baseline: Annotated[
+        bool, cli_option("Accept the current findings, so that only new ones fail.")
+    ] = False
+    format: Annotated[
+        Literal["text", "sarif", "github"], cli_option("For a terminal, code scanning or Actions.")
+    ] = "text"
+    watch: Annotated[bool, cli_option("Check again after each change.")] = False
+
+
+class BaselineSummary(Record):
+    accepted: int
+    stale: int  # entries whose finding is gone
 
 
 class CheckResult(Record):
@@ -21,6 +39,7 @@ class CheckResult(Record):
     warnings: int
     diagnostics: list[Diagnostic]
     omitted: Omitted | None = None
+    baseline: BaselineSummary | None = None
 
 
 def run(wanted: CheckInput, context: Context) -> CheckResult:
@@ -28,24 +47,87 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
 
     Nothing of the project is imported or run. Each diagnostic says how to mend it.
     """
+    if wanted.update_baseline and wanted.no_baseline:
+        raise NifraError("--update-baseline contradicts --no-baseline.", "Give one of them.")
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         report = run_rules(analysis, lints_only=wanted.lints_only)
+    if wanted.update_baseline:
+        _update_baseline(report, analysis)
+    report, summary = (report, None) if wanted.no_baseline else apply_baseline(report, analysis)
     # Errors come first, so that a page never holds only warnings while an error waits.
     found = sorted(report.diagnostics, key=lambda d: d.severity is not Level.ERROR)
     errors = sum(d.severity is Level.ERROR for d in found)
     ok = not (found if wanted.strict else errors)
-    return CheckResult(
-        ok, report.typecheck, errors, len(found) - errors, *page(found, wanted, context.budget)
+    shown = page(found, wanted, context.budget) if wanted.format == "text" else (found, None)
+    return CheckResult(ok, report.typecheck, errors, len(found) - errors, *shown, summary)
+
+
+def apply_baseline(report: Report, analysis: Analysis) -> tuple[Report, BaselineSummary | None]:
+    """The report without the findings that nifra.baseline.json accepts."""
+    accepted = baseline.read_baseline(analysis.workspace.root)
+    if not accepted:
+        return report, None
+    new, unmatched = baseline.not_accepted(report.diagnostics, accepted, analysis.snapshot)
+    stale = unmatched - _unchecked(unmatched, report)
+    types_hold = report.typecheck == "fail" and not any(_is_of_types(d.code) for d in new)
+    return (
+        Report(new, "pass" if types_hold else report.typecheck),
+        BaselineSummary(len(report.diagnostics) - len(new), stale.total()),
     )
 
 
+def _update_baseline(report: Report, analysis: Analysis) -> None:
+    root = analysis.workspace.root
+    kept = _unchecked(baseline.read_baseline(root), report)
+    found = baseline.keys_of(filter(baseline.is_acceptable, report.diagnostics), analysis.snapshot)
+    baseline.write_baseline(root, baseline.Baseline(found) | kept)
+
+
+def _unchecked(entries: baseline.Baseline, report: Report) -> baseline.Baseline:
+    """The entries of which this run can say nothing, because types were not checked."""
+    if report.typecheck != "skipped" and all(map(baseline.is_acceptable, report.diagnostics)):
+        return baseline.Baseline()
+    return baseline.Baseline({key: n for key, n in entries.items() if _is_of_types(key.code)})
+
+
+def _is_of_types(code: str) -> bool:
+    return code in all_rules() and all_rules()[code].stage is Stage.TYPES
+
+
 def render(result: CheckResult, wanted: CheckInput, context: Context) -> Iterator[str]:
-    yield from describe_diagnostics(result.diagnostics, context.workspace.root)
-    yield from describe_omitted(result.omitted)
+    root = context.workspace.root
+    if wanted.format == "text":
+        yield from describe_diagnostics(result.diagnostics, root)
+        yield from describe_omitted(result.omitted)
+    else:
+        from .. import formats
+
+        if wanted.format == "sarif":
+            yield formats.sarif(result.diagnostics, root)
+            return
+        yield from formats.github(result.diagnostics, root)
+    accepted, stale = (
+        (result.baseline.accepted, result.baseline.stale) if result.baseline else (0, 0)
+    )
     counts = f"{counted(result.errors, 'error')}, {counted(result.warnings, 'warning')}."
-    verdict = counts if result.errors or result.warnings else "No problems found."
+    verdict = counts if result.diagnostics or result.omitted else "No problems found."
+    if accepted and verdict != counts:
+        verdict = "No new problems found."
     types = " Types were not checked." if result.typecheck == "skipped" else ""
     yield styled(verdict, "good" if result.ok else "error") + types
+    if accepted or wanted.update_baseline:
+        yield f"{baseline.BASELINE_FILE} accepts {counted(accepted, 'finding')}."
+    if stale:
+        yield f"Gone from the code: {counted(stale, 'accepted finding')}; run --update-baseline."
 
 
-COMMAND = Command(CheckInput, run, render, holds=lambda result: result.ok)
+def _watches(wanted: CheckInput) -> bool:
+    if wanted.watch and wanted.update_baseline:
+        raise NifraError(
+            "--watch with --update-baseline would accept each new finding unseen.",
+            "Update the baseline once, then watch.",
+        )
+    return wanted.watch
+
+
+COMMAND = Command(CheckInput, run, render, holds=lambda result: result.ok, watches=_watches)

@@ -1,0 +1,1 @@
+"""What a project declares, what it imports, and where the two differ."""
