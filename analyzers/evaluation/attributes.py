@@ -169,7 +169,7 @@ def _bind(m: Machine, member: Value, receiver: Value, name: str) -> Value:
     if isinstance(inner, Function):
         return member if receiver is cls else Bound(member, [receiver])
     if receiver is not cls:
-        return settings.field_default(m, member)
+        return settings.instance_default(m, receiver, member)
     if (
         isinstance(cls, Class)
         and name[0] != "_"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.diagnostics import Place
 from ..python import nodes as n
+from ..python.text import last_name
 from .choices import merge, merge_sequences, undecided
 from .signals import BREAK, RAISE, Raised
 from .values import Condition, Conditions, Lazy, Maybe, Scope, Seq, Value, as_default
@@ -28,6 +29,9 @@ def decide(m: Machine, test: n.Expr, scope: Scope) -> tuple[bool | None, bool]:
 
 
 def execute_if(m: Machine, node: n.If, scope: Scope) -> str | None:
+    if last_name(node.test) == "TYPE_CHECKING":
+        m.execute(node.body, scope)  # annotations need its names, where `else` does not rebind them
+        return m.execute(node.orelse, scope)
     holds, by_default = decide(m, node.test, scope)
     place = Place(scope.module.path, node.line)
     if holds is None:

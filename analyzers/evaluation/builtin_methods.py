@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any
 from . import containers
 from .arguments import Arguments
 from .choices import only_under
-from .values import MISSING, Default, Dict, Maybe, Native, Seq, Unknown, Value, as_default
+from .values import (
+    MISSING,
+    Condition,
+    Default,
+    Dict,
+    Either,
+    Maybe,
+    Native,
+    Seq,
+    Unknown,
+    Value,
+    as_default,
+)
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -70,13 +82,66 @@ def _insert(target: Seq, arguments: Arguments) -> None:
 def _remove(target: Seq, arguments: Arguments) -> None:
     m, unwanted = arguments.machine, arguments.get(0)
     if not m.conditions:
-        target[:] = [item for item in target if m.read(item) != unwanted]
+        found = [at for at, item in enumerate(target) if m.read(item) == unwanted]
+        if isinstance(unwanted, Unknown):
+            _forget(target, arguments)
+        elif found:
+            del target[found[0]]
+
+
+def _forget(target: Seq | Dict, arguments: Arguments) -> Value:
+    """For a change that is not followed: any item may be gone, and others may be there."""
+    unknown = Unknown("the collection is changed at run time")
+    if not arguments.machine.switched_off_since():
+        maybe = (Condition(arguments.place),)
+        if isinstance(target, Dict):
+            target.update({key: only_under(value, maybe) for key, value in target.items()})
+            target.open = True
+        else:
+            target[:] = [only_under(item, maybe) for item in (*target, unknown)]
+    return unknown
+
+
+def _clear(target: Seq | Dict, arguments: Arguments) -> None:
+    if arguments.machine.pending(arguments.machine.conditions):
+        _forget(target, arguments)
+    else:
+        target.clear()
+
+
+def in_order(source: Value, arguments: Arguments) -> Seq:
+    """As `sorted` gives them. Items whose keys are not known keep their order."""
+    m, key = arguments.machine, arguments.get(None, "key")
+    items = m.items(source, arguments.place)
+    keys = [m.call(key, arguments.replaced(item.value)) if key else item.value for item in items]
+
+    def positions(known: list[Any]) -> list[int]:
+        reverse = arguments.get(None, "reverse") is True
+        return sorted(range(len(known)), key=known.__getitem__, reverse=reverse)
+
+    order = m.read(containers.on_plain_values(m, positions, [Seq(keys)]))
+    if not isinstance(order, Seq):  # pairs such as (name, router)
+        firsts = Seq(k[0] if isinstance(k, Seq) and k else k for k in map(m.read, keys))
+        order = m.read(containers.on_plain_values(m, positions, [firsts]))
+    if isinstance(order, Seq) and len(order) == len(items):
+        items[:] = [items[int(at)] for at in order]
+    else:  # an unknown item could stand anywhere, so no position is certain
+        for item in items:
+            if isinstance(m.read(item.value), Unknown | Either):
+                item.conditions += (Condition(arguments.place),)
+    return Seq(only_under(item.value, item.conditions) for item in items)
+
+
+def _sort(target: Seq, arguments: Arguments) -> None:
+    target[:] = in_order(target, arguments)
 
 
 def _pop_item(target: Seq, arguments: Arguments) -> Value:
     position = arguments.get(0, default=-1)
     if not isinstance(position, int) or not -len(target) <= position < len(target):
         return Unknown("it is taken from a list at run time")
+    if arguments.machine.plain_items(target) is None:
+        return _forget(target, arguments)
     item = target[position] if arguments.machine.switched_off_since() else target.pop(position)
     return item.value if isinstance(item, Maybe) else item
 
@@ -91,7 +156,8 @@ _LIST_METHODS: dict[str, Callable[[Seq, Arguments], Value]] = {
     "discard": _remove,
     "pop": _pop_item,
     "reverse": lambda target, arguments: target.reverse(),
-    "sort": lambda target, arguments: None,
+    "sort": _sort,
+    "clear": _clear,
     "copy": lambda target, arguments: Seq(target, target.kind),
     "union": lambda target, arguments: Seq(
         [*target, *containers.spread(arguments.machine, arguments.raw(0))], "set"
@@ -150,6 +216,8 @@ def copy_of(source: Dict) -> Dict:
 _DICT_METHODS: dict[str, Callable[[Dict, Arguments], Value]] = {
     "get": _get,
     "pop": _pop_key,
+    "popitem": _forget,
+    "clear": _clear,
     "setdefault": _set_default,
     "update": _update,
     "copy": lambda source, arguments: copy_of(source),

@@ -18,6 +18,7 @@ from .values import (
     External,
     Lazy,
     Maybe,
+    Native,
     Object,
     Seq,
     Unknown,
@@ -122,7 +123,9 @@ def merge(m: Machine, choices: list[Maybe]) -> Value:
         return values[0] if values else Unknown("no branch gives it a value")
     if len(known) == len(values) and all(_same(value, known[0]) for value in known):
         return known[0]
-    if not isinstance(known[0], (*PRIMITIVES, Seq)) and all(value is known[0] for value in known):
+    if not isinstance(known[0], (*PRIMITIVES, Seq, Native)) and all(
+        value is known[0] for value in known
+    ):
         return known[0]  # the other is most often the same object, from a cache or a caller
     if len(flat) > _MOST_OPTIONS:
         return Unknown("it depends on many run-time conditions")

@@ -184,14 +184,19 @@ def set_item(m: Machine, owner: Value, index: Value, value: Value) -> None:
     if isinstance(owner, Dict):
         store(m, owner, position, value)
     elif isinstance(owner, Seq) and isinstance(position, Seq):
-        start, stop, _ = (m.read(part) for part in position)
-        if isinstance(start, int | None) and isinstance(stop, int | None):
+        parts = [m.read(part) for part in position]
+        if all(isinstance(part, int | None) for part in parts):
             added = Seq()
             extend(m, added, value)
-            owner[start:stop] = added
+            try:
+                owner[slice(*parts)] = added
+            except ValueError:  # a stepped slice of another length
+                owner[:] = [_unknown_item(value, NOWHERE)]
     elif isinstance(owner, Seq) and isinstance(position, int):
         if -len(owner) <= position < len(owner) and not m.switched_off_since():
-            owner[position] = value
+            # Among items that may be absent, the position is not certain.
+            uncertain = (c for item in owner if type(item) is Maybe for c in item.conditions)
+            owner[position] = only_under(value, tuple(c for c in uncertain if not c.off)[:1])
     else:
         _special(m, owner, "__setitem__", position, value)
 

@@ -39,13 +39,18 @@ class Bypassable(Protocol):
     bypassed: list[Decoration]
 
 
-def define_function(m: Machine, node: n.FunctionDef, scope: Scope) -> None:
+def new_function(m: Machine, node: n.FunctionDef, scope: Scope) -> Function:
     # A method's body does not see the names of its class.
     function = Function(node, scope.parent or scope if scope.owner else scope, scope.owner)
-    if scope.function or scope.eager:  # `def view(page=page)` in a loop
+    if scope.function or scope.eager or node.name == "<lambda>":  # `def view(page=page)` in a loop
         for parameter in node.parameters:
-            if type(parameter.default) is n.Name:
+            if isinstance(parameter.default, n.Name | n.FString):
                 function.defaults[parameter.name] = m.evaluate(parameter.default, scope)
+    return function
+
+
+def define_function(m: Machine, node: n.FunctionDef, scope: Scope) -> None:
+    function = new_function(m, node, scope)
     if not node.decorators:
         value: Value = function
     elif scope.eager or scope.function:

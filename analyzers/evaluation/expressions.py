@@ -12,6 +12,7 @@ from . import containers, operators
 from .arguments import Arguments
 from .branches import decide
 from .choices import merge, only_under, undecided
+from .definitions import new_function
 from .hooks import call_hook, hook_name
 from .imports import library_name, starred_name
 from .values import (
@@ -20,7 +21,6 @@ from .values import (
     Conditions,
     Dict,
     External,
-    Function,
     Maybe,
     Scope,
     Seq,
@@ -152,7 +152,7 @@ def _sequence(m: Machine, node: n.Sequence, scope: Scope) -> Value:
             result += containers.spread(m, evaluate(m, item.value, scope))
         else:
             result.append(evaluate(m, item, scope))
-    return result
+    return Seq(dict.fromkeys(map(m.force, result)), "set") if node.kind == "set" else result
 
 
 def _mapping(m: Machine, node: n.Mapping, scope: Scope) -> Value:
@@ -241,7 +241,7 @@ _EVALUATE: dict[type, Callable[[Machine, Any, Scope], Value]] = {
     n.Sequence: _sequence,
     n.Mapping: _mapping,
     n.Comprehension: _comprehension,
-    n.Lambda: lambda m, node, scope: Function(node.function, scope),
+    n.Lambda: lambda m, node, scope: new_function(m, node.function, scope),
     n.Await: lambda m, node, scope: evaluate(m, node.value, scope),
     n.Yield: _yield,
     n.Walrus: _walrus,

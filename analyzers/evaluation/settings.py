@@ -9,6 +9,7 @@ from .classes import fields_of, find_in_class, library_bases
 from .values import (
     MISSING,
     Class,
+    Default,
     External,
     Generic,
     Module,
@@ -49,6 +50,16 @@ def field_default(m: Machine, member: Value) -> Value:
         required = value is MISSING or library_key(value) == "builtins.Ellipsis"
         member.attrs["default"] = Unknown("the setting has no default") if required else value
     return as_default(member.attrs["default"])
+
+
+def instance_default(m: Machine, obj: Object, member: Value) -> Value:
+    """As `field_default`, but a plain record that the code fills in holds no settings."""
+    given = obj.arguments
+    is_record = (given.positional or given.named) and not (
+        given.open or library_bases(m, obj.maker) or _is_settings_class(m, obj.maker)
+    )
+    value = field_default(m, member)
+    return value.value if is_record and isinstance(value, Default) else value
 
 
 def set_fields(m: Machine, obj: Value, arguments: Arguments) -> None:

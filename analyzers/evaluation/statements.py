@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from ..python import nodes as n
 from ..python.text import last_name
 from . import containers, definitions, imports
 from .branches import decide, execute_if, leave
+from .choices import merge, undecided
 from .classes import find_in_class
 from .expressions import evaluate_call
 from .operators import binary
@@ -20,6 +22,8 @@ from .values import (
     Condition,
     Default,
     Dict,
+    Either,
+    Function,
     Maybe,
     Object,
     Scope,
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
     from .machine import Machine
 
 _MOST_WHILE_ROUNDS = 1_000
+_UNDECIDED = "undecided"  # a round that may have been skipped or cut short
 
 
 def execute(m: Machine, body: Iterable[n.Stmt], scope: Scope) -> str | None:
@@ -87,6 +92,9 @@ def _assignment(m: Machine, node: n.Assign, scope: Scope) -> None:
     if type(expression) is n.Const:
         is_switch = at_top and (expression.value is None or type(expression.value) is bool)
         value = Default(expression.value) if is_switch else expression.value
+    elif at_top and _calls_neighbour(expression, scope):
+        value = m.evaluate(expression, scope)
+        m.force(value)  # it reads and changes the module's names as they are now
     elif at_top and not scope.eager and isinstance(first, n.Name) and first.id not in scope.vars:
         view = scope.view = scope.view or Scope(scope.module, scope)
         value = m.later(lambda: m.evaluate(expression, view))
@@ -94,6 +102,13 @@ def _assignment(m: Machine, node: n.Assign, scope: Scope) -> None:
         value = m.evaluate(expression, scope)
     for target in node.targets:
         assign(m, target, value, scope)
+
+
+def _calls_neighbour(expression: n.Expr, scope: Scope) -> bool:
+    if type(expression) is not n.Call or type(expression.func) is not n.Name:
+        return False
+    callee = scope.vars.get(expression.func.id)
+    return type(callee) is Function and callee.scope is scope
 
 
 def _augmented(m: Machine, node: n.AugAssign, scope: Scope) -> None:
@@ -134,7 +149,7 @@ def _declare(m: Machine, node: n.Declare, scope: Scope) -> None:
 def _round(m: Machine, body: list[n.Stmt], scope: Scope, item: Maybe) -> str | None:
     """One round of a loop. A round that may not happen does not end the loop."""
     m.step()
-    before = m.conditions
+    before, names = m.conditions, scope.vars.copy()
     uncertain = tuple(m.pending(item.conditions))
     m.conditions += uncertain
     try:
@@ -142,18 +157,34 @@ def _round(m: Machine, body: list[n.Stmt], scope: Scope, item: Maybe) -> str | N
     finally:
         undecided_exit = len(m.conditions) > len(before) + len(uncertain)
         skipped = leave(m, before)
-    if how == BREAK and undecided_exit and not skipped:
-        return None
-    return None if uncertain else skipped or how
+    if uncertain or (undecided_exit and not skipped):
+        _keep_earlier_text(m, names, scope)
+        if uncertain or how != RETURN:
+            return _UNDECIDED
+    return skipped or how
+
+
+def _keep_earlier_text(m: Machine, earlier: dict[str, Value], scope: Scope) -> None:
+    """After code that may not have run, a name that held text may still hold it."""
+    for name, old in earlier.items():
+        new = scope.vars.get(name, old)
+        if new is not old and isinstance(old, str | Either):
+            ran, did_not = undecided(Place(scope.module.path))
+            scope.vars[name] = merge(m, [Maybe(new, (ran,)), Maybe(old, (did_not,))])
 
 
 def _for(m: Machine, node: n.For, scope: Scope) -> str | None:
     place = Place(scope.module.path, node.line)
+    may_have_left = False
     for item in m.items(m.evaluate(node.iterable, scope), place):
         assign(m, node.target, item.value, scope)
         how = _round(m, node.body, scope, item)
         if how in (BREAK, RETURN):
             return None if how == BREAK else how
+        may_have_left |= how == _UNDECIDED
+    if may_have_left and node.orelse:
+        _round(m, node.orelse, scope, Maybe(None, (Condition(place),)))
+        return None
     return execute(m, node.orelse, scope)
 
 
@@ -211,13 +242,19 @@ def _attempt(m: Machine, body: list[n.Stmt], scope: Scope) -> tuple[str | None, 
         m.open_tries -= 1
 
 
+def _catches(kind: n.Expr, raised: str) -> bool:
+    builtin = getattr(builtins, raised, None)
+    bases = builtin.__mro__ if isinstance(builtin, type) else ()
+    return last_name(kind) in (raised, *(base.__name__ for base in bases))
+
+
 def _try(m: Machine, node: n.Try, scope: Scope) -> str | None:
     if not node.handlers:
         how, raised = execute(m, node.body, scope), None
     else:
         how, raised = _attempt(m, node.body, scope)
     if raised is not None:
-        named = (h for h in node.handlers if any(last_name(kind) == raised for kind in h.types))
+        named = (h for h in node.handlers if any(_catches(kind, raised) for kind in h.types))
         handler = next(named, node.handlers[0])
         if handler.name:
             scope.vars[handler.name] = Unknown("it is a caught exception")

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import containers
 from ..arguments import Arguments
-from ..builtin_methods import copy_of
+from ..builtin_methods import copy_of, in_order
 from ..choices import is_opaque, only_under
 from ..classes import member_names, mro_of
 from ..library import LIBRARY
@@ -105,14 +105,7 @@ def _copy(arguments: Arguments) -> Value:
 
 @LIBRARY.function("builtins.sorted")
 def _sorted(arguments: Arguments) -> Value:
-    m, key = arguments.machine, arguments.get(None, "key")
-    items = m.items(arguments.raw(0), arguments.place)
-    keys = [m.call(key, arguments.replaced(item.value)) if key else item.value for item in items]
-    keys = [m.read(k[0] if isinstance(k, Seq) and k else k) for k in map(m.read, keys)]
-    order = [*range(len(items))]
-    if all(isinstance(k, str) for k in keys) or all(isinstance(k, int | float) for k in keys):
-        order.sort(key=keys.__getitem__, reverse=arguments.get(None, "reverse") is True)
-    return Seq(only_under(items[at].value, items[at].conditions) for at in order)
+    return in_order(arguments.raw(0), arguments)
 
 
 @LIBRARY.function("builtins.reversed")
@@ -139,9 +132,12 @@ def _zip(arguments: Arguments) -> Value:
 @LIBRARY.function("builtins.map")
 def _map(arguments: Arguments) -> Value:
     m, results = arguments.machine, Seq()
-    for item in m.items(arguments.raw(1), arguments.place):
+    several = len(arguments.positional) > 2
+    source = _zip(arguments.replaced(*arguments.positional[1:])) if several else arguments.raw(1)
+    for item in m.items(source, arguments.place):
+        row = item.value if several and isinstance(item.value, Seq) else [item.value]
         with m.under(item.conditions):
-            result = m.call(arguments.raw(0), arguments.replaced(item.value))
+            result = m.call(arguments.raw(0), arguments.replaced(*row))
         results.append(only_under(result, item.conditions))
     return results
 

@@ -40,7 +40,7 @@ def _descriptor(kind: str, arguments: Arguments) -> Value:
 
 LIBRARY.functions.update({key: partial(_descriptor, kind) for key, kind in _DESCRIPTORS.items()})
 LIBRARY.function("typing.cast")(lambda arguments: arguments.raw(1, "val"))
-LIBRARY.constants["typing.TYPE_CHECKING"] = lambda m: True  # annotations need those imports
+LIBRARY.constants["typing.TYPE_CHECKING"] = lambda m: False
 
 
 @LIBRARY.function("functools.partial")
