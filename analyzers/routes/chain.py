@@ -15,14 +15,14 @@ from .views import unwrap
 if TYPE_CHECKING:
     from .model import Route
 
-_RUN_ORDER = {"middleware": 0, "hook": 1}
+_RUN_ORDER = {"middleware": 0, "guard": 1, "hook": 2}
 
 
 def chain_of(route: Route) -> list[Link]:
     outer: list[Link] = []
     for link in route.outer_links:
-        if link.replaces_guards:
-            outer = [kept for kept in outer if kept.kind != "guard"]
+        if link.replaces_outer:
+            outer = [kept for kept in outer if kept.kind != link.kind]
         if link.kind != "dependency" and link.target is not None:
             outer.append(link)
     outer.sort(key=lambda link: _RUN_ORDER.get(link.kind, len(_RUN_ORDER)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -36,12 +37,13 @@ class Flattener:
         self._copies_on_include = copies_on_include
         self._seen: dict[object, Route] = {}
         self._visits = 0
+        self._app_wide: dict[Link, int] = {}  # with the order in which each reached the app
         self._mounted_either_way: set[tuple[Condition | None, int]] = set()
         self.app = App(name, root)
 
     def run(self) -> App:
         self._router(self.app.router, _Within())
-        app_wide = [link for router in self.app.mounted for link in router.links if link.app_wide]
+        on_app = {link: link.order for link in self.app.router.links} | self._app_wide
         for route in self.app.routes:
             route.conditions = tuple(
                 condition
@@ -50,7 +52,9 @@ class Flattener:
                     (condition, id(i.target)) in self._mounted_either_way for i in route.includes
                 )
             )
-            route.outer_links = (*app_wide, *(x for x in route.outer_links if not x.app_wide))
+            if self._app_wide:  # they run among the app's own, in the order of registration
+                links = dict.fromkeys((*route.outer_links, *self._app_wide))
+                route.outer_links = tuple(sorted(links, key=lambda x: on_app.get(x, math.inf)))
         return self.app
 
     def _router(self, router: Router, within: _Within, own_prefix: bool = True) -> None:
@@ -62,6 +66,9 @@ class Flattener:
             routers=(*within.routers, router),
             born=self.app.router.born + router.born,
         )
+        for link in router.links:
+            if link.app_wide and within.includes:
+                self._app_wide.setdefault(link, within.includes[0].order)
         self.app.mounted.setdefault(router, self._known_prefix(within))
         holder = Entry(router.framework, router.prefix, None, router.options)
         for inner in self._extended(within, holder) if own_prefix else [within]:

@@ -33,7 +33,9 @@ def untaken_parameters(route: Route) -> Untaken | None:
     if not names or view.function is None or passing is Passing.REQUEST:
         return None
     parameters = own_parameters(view, route.entry.framework.takes_request)
-    if passing is Passing.INJECTED and set(names) <= {p.name for p in parameters}:
+    if passing is Passing.INJECTED and set(names) <= {
+        p.name for p in parameters if not _has_alias(p)
+    }:
         return None
     if any(p.kind is n.ParameterKind.KWARGS for p in parameters):
         return None
@@ -42,6 +44,11 @@ def untaken_parameters(route: Route) -> Untaken | None:
         return None
     decorations = {*route.view.decorations, *view.decorations}
     return None if any(_may_take(route, view.function, d) for d in decorations) else found
+
+
+def _has_alias(parameter: n.Parameter) -> bool:
+    calls = find_all(n.Call, filter(None, (parameter.annotation, parameter.default)))
+    return any(name == "alias" for call in calls for name, _ in call.keywords)
 
 
 def _injected(route: Route) -> Untaken | None:
@@ -74,7 +81,10 @@ def _reads_request(function: Function) -> bool:
 def _by_keyword(route: Route, parameters: list[n.Parameter]) -> Untaken | None:
     taken = {parameter.name for parameter in parameters}
     names = [name for name in route.path_parameters if name not in taken]
-    if not names or any(router.edits_parameters for router in route.app.mounted):
+    is_edited = any(router.edits_parameters for router in route.routers) or any(
+        router.edits_app_parameters for router in route.app.mounted
+    )
+    if not names or is_edited:
         return None
     m, cls = route.machine, route.view.target
     if isinstance(cls, Class):

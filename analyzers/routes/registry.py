@@ -55,7 +55,8 @@ class Link(Entity):
     conditions: Conditions = ()
     provides: str = ""  # the parameter that a named dependency fills
     app_wide: bool = False  # declared on a blueprint, for the whole app
-    replaces_guards: bool = False
+    replaces_outer: bool = False  # those of its kind
+    order: int = 0  # how much was registered before it
 
 
 class Entry(Entity):
@@ -96,6 +97,7 @@ class Router(Routing):
     name: str = ""
     factory: Function | None = None
     edits_parameters: bool = False  # a URL preprocessor may take them before the handler does
+    edits_app_parameters: bool = False  # likewise, for every route of the app
 
     @property
     def place(self) -> Place:
@@ -140,5 +142,8 @@ def links_in(kind: LinkKind, options: Arguments, name: str) -> list[Link]:
 
 def add_link(router: Router, kind: LinkKind, target: Value, arguments: Arguments) -> Value:
     """For `@app.before_request` and its like, which give the function back."""
-    router.links.append(Link(kind, target, arguments.place, None, arguments.machine.conditions))
+    m = arguments.machine
+    router.links.append(
+        Link(kind, target, arguments.place, None, m.conditions, order=len(m.registered))
+    )
     return target

@@ -113,9 +113,36 @@ _CONFIG_METHODS = {
 }
 
 
+def _views(obj: Object) -> list[tuple[Value, Value]]:
+    """Each view, after the name of its endpoint where one is given."""
+    return obj.attrs.setdefault("<views>", [])
+
+
+def _view_named(obj: Object, wanted: Value) -> Value:
+    m = obj.arguments.machine
+    for name, view in _views(obj):
+        if m.read(m.read(name) or m.attribute(view, "__name__")) == wanted:
+            return view
+    blueprint, _, rest = str(wanted).partition(".")
+    for entry in _router(obj).entries if rest else ():
+        child = m.read(entry.target) if isinstance(entry, Include) else None
+        if isinstance(child, Object) and m.read(child.attrs.get("name")) == blueprint:
+            return _view_named(child, rest)
+    return None
+
+
+def _endpoint(obj: Object, arguments: Arguments) -> Value:
+    return decorator(lambda view: _views(obj).append((arguments.raw(0, "endpoint"), view)))
+
+
 def _add_url_rule(obj: Object, arguments: Arguments, methods: Value = None) -> None:
-    view = arguments.raw(2, "view_func")
-    if view is not None or not arguments.has("build_only"):
+    m, view = arguments.machine, arguments.raw(2, "view_func")
+    name = arguments.raw(1, "endpoint")
+    if view is None:  # it is attached by its endpoint's name, before or after
+        view = m.later(lambda: _view_named(obj, m.read(name)))
+    else:
+        _views(obj).append((name, view))
+    if arguments.get(None, "build_only") is not True:
         methods = methods or arguments.raw(None, "methods")
         register(
             _router(obj),
@@ -152,6 +179,11 @@ def _before_app_request(obj: Object, arguments: Arguments) -> Value:
 
 def _preprocessor(obj: Object, arguments: Arguments) -> Value:
     _router(obj).edits_parameters = True
+    return arguments.raw(0)
+
+
+def _app_preprocessor(obj: Object, arguments: Arguments) -> Value:
+    _router(obj).edits_app_parameters = True
     return arguments.raw(0)
 
 
@@ -200,7 +232,8 @@ _METHODS: dict[str, LibraryMethod] = {
     "before_request": _before_request,
     "before_app_request": _before_app_request,
     "url_value_preprocessor": _preprocessor,
-    "app_url_value_preprocessor": _preprocessor,
+    "app_url_value_preprocessor": _app_preprocessor,
+    "endpoint": _endpoint,
     "record": _record,
     "record_once": _record,
     **{verb: shortcut(verb, "route", "rule") for verb in ("get", "post", "put", "patch", "delete")},
@@ -223,7 +256,7 @@ LIBRARY.add_class(
 LIBRARY.add_words(
     "flask quart apiflask flask_openapi3 quart_trio",
     routing="Blueprint APIBlueprint register_blueprint register_api add_url_rule add_websocket "
-    "@before_request @before_app_request @url_value_preprocessor @websocket DispatcherMiddleware "
-    + ROUTE_DECORATORS,
+    "@before_request @before_app_request @url_value_preprocessor @app_url_value_preprocessor "
+    "@endpoint @websocket DispatcherMiddleware " + ROUTE_DECORATORS,
     apps="Flask Quart APIFlask OpenAPI QuartTrio",
 )

@@ -78,7 +78,8 @@ def _links(options: Arguments) -> list[Link]:
     m = options.machine
     links = links_in("middleware", options, "middleware") + links_in("guard", options, "guards")
     if options.get(None, "before_request") is not None:
-        links.append(Link("hook", options.raw(None, "before_request"), options.place))
+        hook = options.raw(None, "before_request")
+        links.append(Link("hook", hook, options.place, replaces_outer=True))
     dependencies = options.get(None, "dependencies")
     if isinstance(dependencies, Dict):
         for name, provider in containers.entries(m, dependencies):

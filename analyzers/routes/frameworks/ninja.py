@@ -60,7 +60,7 @@ def _auth(options: Arguments) -> list[Link]:
         [item.value for item in options.machine.items(auth)] if isinstance(auth, Seq) else [auth]
     )
     links = [Link("guard", guard, options.place) for guard in guards or [None]]
-    links[0].replaces_guards = True
+    links[0].replaces_outer = True
     return links
 
 
