@@ -1,0 +1,102 @@
+"""What a running router cannot be asked: apps, places, types as text, and what is not resolved."""
+
+import pytest
+
+from ..support.project import fastapi_app
+
+HEAD = (
+    "import os, vendor\nfrom fastapi import APIRouter, FastAPI\napp = FastAPI()\ndef view(): ...\n"
+)
+
+
+def test_every_app_is_listed_under_its_own_name(project):
+    factory = """
+        from flask import Flask
+        def create_app():
+            app = Flask(__name__)
+            app.add_url_rule("/b", view_func=lambda: "")
+            return app
+    """
+    project.write({"pkg/__init__.py": "", "pkg/api.py": fastapi_app("/a"), "pkg/ui.py": factory})
+    routes = project.json("routes")["routes"]
+    assert [(r["app"], r["path"]) for r in routes] == [
+        ("pkg.api:app", "/a"),
+        ("pkg.ui:create_app", "/b"),
+    ]
+
+
+def test_the_place_is_the_handlers_and_none_for_a_librarys(project):
+    urls = """
+        from django.urls import path
+        from django.views.generic import RedirectView
+        from views import home
+        urlpatterns = [path("", home), path("old/", RedirectView.as_view(url="/"))]
+    """
+    project.write({"urls.py": urls, "views.py": "HOME = 1\ndef home(request): ...\n"})
+    places = {(r["path"], r["file"], r["line"]) for r in project.json("routes")["routes"]}
+    assert places == {("/", "views.py", 2), ("/old/", None, None)}
+
+
+def test_types_are_shown_as_they_would_be_written(project):
+    source = """
+        from typing import Annotated, Literal, Optional
+        from fastapi import FastAPI, Query
+        from pydantic import BaseModel
+        class Item(BaseModel): ...
+        Size = Annotated[int, Query(gt=0)]
+        app = FastAPI()
+        @app.put("/items/{key}")
+        def save(
+            key: int, item: Item, size: Size, mode: Optional[Literal["a", "b"]] = None
+        ) -> dict[str, list[Item]]: ...
+    """
+    project.write({"app.py": source})
+    (route,) = project.json("routes")["routes"]
+    assert route["query"] == "{ size: int, mode?: Literal['a', 'b'] | None }"
+    assert (route["body"], route["response"]) == ("Item", "dict[str, list[Item]]")
+    assert route["call"] == (
+        'client.PUT("/items/{key}", { params: { path: { key }, query: { size } }, body })'
+    )
+
+
+def test_both_arms_of_an_undecided_branch_are_conditional(project):
+    branch = 'if vendor.ready():\n    app.get("/a")(view)\nelse:\n    app.get("/b")(view)\n'
+    project.write({"app.py": HEAD + branch + 'app.get("/c")(view)'})
+    routes = project.json("routes")["routes"]
+    assert {r["path"]: r["conditional"] for r in routes} == {"/a": True, "/b": True, "/c": False}
+
+
+@pytest.mark.parametrize(("version", "paths"), [("0.136.0", []), ("0.137.0", ["/late"])])
+def test_an_older_fastapi_loses_a_route_added_after_inclusion(project, version, paths):
+    late = 'router = APIRouter()\napp.include_router(router)\nrouter.get("/late")(view)'
+    project.write({"app.py": HEAD + late, "requirements.txt": f"fastapi=={version}"})
+    assert project.paths() == paths
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ("app.get(vendor.path())(view)", "vendor.path"),
+        ('app.get(os.environ["ROOT"] + "/a")(view)', "`ROOT` has no default"),
+        ("app.include_router(vendor.router)", "vendor.router"),
+        ("app.include_router(APIRouter(), prefix=vendor.PREFIX)", "vendor.PREFIX"),
+        ("app.include_router(missing)", "`missing` is not defined"),
+        ("for router in vendor.routers(): app.include_router(router)", "vendor.routers"),
+        ("undefined(app)", "`undefined` is not defined"),
+    ],
+)
+def test_what_is_not_resolved_has_a_place_and_a_reason(project, statement, reason):
+    project.write({"app.py": f'{HEAD}{statement}\napp.get("/known")(view)'})
+    table = project.json("routes")
+    (entry,) = table["unresolved"]
+    assert (entry["file"], entry["line"]) == ("app.py", 5)
+    assert reason in entry["reason"]
+    assert [route["path"] for route in table["routes"]] == ["/known"]
+
+
+def test_the_project_is_never_run(project):
+    trace = project.root / "ran"
+    project.write({"app.py": f"open({str(trace)!r}, 'w').close()\n" + fastapi_app("/a")})
+    assert project.paths() == ["/a"]
+    assert project.findings() == []
+    assert not trace.exists()
