@@ -12,13 +12,14 @@ from ..core.cache import Cache
 from ..core.config import PYPROJECT, parse_toml, table_at
 from ..core.diagnostics import Suppression
 from ..core.errors import NifraError
-from ..core.files import Snapshot, take_snapshot
+from ..core.files import SCRIPT_SUFFIXES, Snapshot, take_snapshot
 from ..core.progress import Progress, silent
 from ..core.recursion import deep_recursion
 from ..core.workspace import Workspace
 
 if TYPE_CHECKING:
     from .evaluation.machine import Machine
+    from .frontend.model import Frontend
     from .python.codebase import Codebase
     from .routes.records import TableRecord
     from .routes.table import RouteTable
@@ -31,7 +32,7 @@ def open_analysis(
     workspace: Workspace, *, use_cache: bool = True, progress: Progress = silent
 ) -> Generator[Analysis]:
     snapshot = take_snapshot(workspace)
-    if not snapshot.ending_in(".py"):
+    if not snapshot.ending_in(".py", *SCRIPT_SUFFIXES):
         raise NifraError(
             f"There are no source files in {workspace.root}.",
             "Run nifra in the project's folder or name it with -C; check .gitignore and `exclude`.",
@@ -73,7 +74,14 @@ class Analysis:
 
     @property
     def suppressions(self) -> dict[str, list[Suppression]]:
-        return {path: f.suppressions for path, f in self.codebase.facts.items() if f.suppressions}
+        python = {path: f.suppressions for path, f in self.codebase.facts.items() if f.suppressions}
+        return python | self.frontend.notes.suppressions
+
+    @cached_property
+    def frontend(self) -> Frontend:
+        from .frontend.model import Frontend
+
+        return Frontend(self)
 
     @cached_property
     def _old_fastapi(self) -> bool:

@@ -15,6 +15,8 @@ from .errors import NifraError
 from .workspace import Workspace
 
 MAX_FILE_BYTES = 5_000_000
+_JAVASCRIPT = (".js", ".mjs", ".cjs")
+SCRIPT_SUFFIXES = (*_JAVASCRIPT, ".jsx", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 
 _WANTED = re.compile(
     r".*\.py|Makefile"
@@ -25,6 +27,12 @@ _WANTED = re.compile(
 )
 _NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
+_ASSET = re.compile(
+    r"(^|/)(vendor(ed|s)?|third[_-]party|bower_components|dist|_nuxt|_next|_app/immutable)/"
+    r"|(^|/)(assets|static)/(.*/)?[^/]*[.-](?=[\w-]*[A-Z\d][\w-]*[A-Z\d])([\w-]{8}|[\da-f]{8,})\.js$"
+)
+_LARGEST_SCRIPT = 500_000
+_MINIFIED_LINE = 250
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
 
 
@@ -70,8 +78,25 @@ def take_snapshot(workspace: Workspace) -> Snapshot:
     files: dict[str, SourceFile] = {}
     for path in sorted(_walk(workspace)):
         name = os.fsencode(path[start:]).decode(errors="replace").replace(os.sep, "/")
-        files[name] = read_source(path, name)
+        if not (name.endswith(_JAVASCRIPT) and _is_asset(path, name)):
+            files[name] = read_source(path, name)
     return Snapshot(files)
+
+
+def _is_asset(path: str, name: str) -> bool:
+    """JavaScript that is bundled, minified or someone else's, told without reading all of it."""
+    if _ASSET.search(name):
+        return True
+    try:
+        status = os.stat(path)
+        if status.st_size > _LARGEST_SCRIPT or not stat.S_ISREG(status.st_mode):
+            return True
+        with open(path, "rb", buffering=0) as file:
+            file.seek(status.st_size // 2)  # past any licence
+            sample = file.read(8_000)
+    except OSError:
+        return False
+    return len(sample) > _MINIFIED_LINE * (sample.count(b"\n") + 3)
 
 
 def _walk(workspace: Workspace) -> list[str]:

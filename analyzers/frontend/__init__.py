@@ -1,0 +1,1 @@
+"""Facts from TypeScript, JavaScript, and the scripts of Vue and Svelte files."""
