@@ -11,12 +11,15 @@ def _replacing(place: Place, length: int, text: str) -> Edit:
     return Edit(place.file, place.line, place.column, place.line, place.column + length, text)
 
 
-class CorrectPath(Codemod, frozen=True):
-    """A misspelt part of a URL becomes the route's."""
+class CorrectRequest(Codemod, frozen=True):
+    """A mistaken part of a URL, or a method, becomes the route's."""
 
     place: Place
     old: str
     new: str
+
+    def depends_on(self, snapshot: Snapshot) -> object:
+        return None
 
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         return [_replacing(self.place, len(self.old), self.new)]
@@ -34,6 +37,9 @@ class AddPathsType(Codemod, frozen=True):
     def is_safe(self) -> bool:
         return True
 
+    def depends_on(self, snapshot: Snapshot) -> object:
+        return snapshot.files[self.callee_end.file].digest
+
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         from ..analyzers.frontend.script import Script
 
@@ -45,7 +51,7 @@ class AddPathsType(Codemod, frozen=True):
         name = "ApiPaths" if is_taken else self.name
         line = script.text.split("\n")[end.line - 1]
         statement, rest = line[: end.column - 1], line[end.column - 1 :]
-        quote = "'" if statement.rstrip(";").endswith("'") else '"'
+        quote = "'" if statement.count("'") > 1 else '"'
         indent = line[: len(line) - len(line.lstrip())]
         imported = f"{self.name} as {name}" if is_taken else name
         added = f"{indent}import type {{ {imported} }} from {quote}{self.source}{quote}"
@@ -69,6 +75,9 @@ class ImportAsType(Codemod, frozen=True):
     @property
     def is_safe(self) -> bool:
         return True
+
+    def depends_on(self, snapshot: Snapshot) -> object:
+        return snapshot.files[self.statement.file].digest
 
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         from ..analyzers.frontend.script import Script, descendants, parts_of

@@ -196,6 +196,9 @@ class Clients:
 def _requests(place: Place, sent: _Sent) -> Iterator[Request]:
     methods = [as_string(x or _text("GET")).text.upper() for x in options_of(sent.method)]
     methods = methods if all(method.isalpha() for method in methods) else []
+    spelt = sent.method.pieces[0] if isinstance(sent.method, String) and methods else Piece("")
+    is_inline = spelt.place and spelt.place.file == place.file and spelt.place > place
+    method = (spelt.text, spelt.place) if spelt.place and is_inline else None
     is_typed = sent.kind in ("typed", "generated")
     for option in options_of(sent.url):
         url = as_string(option)
@@ -216,5 +219,5 @@ def _requests(place: Place, sent: _Sent) -> Iterator[Request]:
                 literals = [(piece.text, piece.place) for piece in url.pieces if piece.place]
                 client = (dirname(place.file) if sent.kind == "generated" else place.file) + "/"
                 yield Request(
-                    place, sent.kind, methods, path, literals, client * is_typed, is_known
+                    place, sent.kind, methods, path, literals, client * is_typed, is_known, method
                 )

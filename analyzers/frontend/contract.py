@@ -18,7 +18,7 @@ class _Backend:
     def __init__(self, served: Served) -> None:
         targets = [*map(Target, served.endpoints)]
         # What takes writes under any path is a proxy, and no single-page app.
-        is_proxy = any(t.is_fallback and t.endpoint.method in ("PUT", "DELETE") for t in targets)
+        is_proxy = any(t.is_fallback and t.endpoint.method in ("POST", "PUT") for t in targets)
         targets = [target for target in targets if is_proxy or not target.is_fallback]
         self.routes = [target for target in targets if target.endpoint.route >= 0]
         self.prefixes = {target.first for target in self.routes} - {""}
@@ -35,12 +35,14 @@ class _Backend:
         path, first = request.path, first_segment(request.path)
         by_template = request.kind == "generated"
         if (path, by_template) not in self._found:
+            known = HOLE.split(path)[0].rstrip("/")
             firsts = self._by_first if HOLE.search(first) or "." in first else {first: 0, "": 0}
             self._found[path, by_template] = [
                 target
                 for key in firsts
                 for target in self._by_first.get(key, ())
-                if target.matches(path, by_template=by_template and first == target.first)
+                if target.may_start_with(known)
+                and target.matches(path, by_template=by_template and first == target.first)
             ]
         return self._found[path, by_template]
 
@@ -84,7 +86,7 @@ def _surely_reached(request: Request, found: list[Target]) -> Iterator[int]:
 def _mismatches(
     missing: list[Request], answered: dict[tuple[str, bool], list[bool]], backend: _Backend
 ) -> Iterator[Mismatch]:
-    from .nearest import Neighbours
+    from .nearest import Neighbours, sole_method
 
     neighbours = Neighbours(backend.routes)
     for request in missing:
@@ -97,5 +99,5 @@ def _mismatches(
         nearest = there[0] if there else neighbours.nearest(request)
         if request.is_base_known or is_ours or there or neighbours.is_close(request, nearest):
             allowed = sorted({target.endpoint.method for target in there})
-            correction = None if there else neighbours.correction(request)
+            correction = sole_method(request, allowed) if there else neighbours.correction(request)
             yield Mismatch(request, nearest.endpoint.route, allowed, correction)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 from ..routes.matching import compiled
 from ..routes.patterns import Part, Pattern, regex_of, text_of
@@ -34,6 +35,12 @@ class Target:
         self.path = text_of(endpoint.pattern) or "/"
         self.first = first_segment(self.path)
         self._regex = regex_of(endpoint.pattern) or "/"
+        fixed = takewhile(lambda part: part.regex == re.escape(part.text), endpoint.pattern)
+        self._head = text_of(tuple(fixed)).rstrip("/")
+
+    def may_start_with(self, known: str) -> bool:
+        """A quick test that spares most endpoints a full match."""
+        return known.startswith(self._head) or self._head.startswith(known)
 
     @cached_property
     def is_fallback(self) -> bool:

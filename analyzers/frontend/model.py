@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 Kind = Literal["raw", "wrapped", "typed", "generated"]
+Correction = tuple[Place, str, str]  # where, the text there, and its new text
 
 
 class Request(msgspec.Struct, array_like=True):
@@ -31,6 +32,7 @@ class Request(msgspec.Struct, array_like=True):
     literals: list[tuple[str, Place]]  # the source text that the path was built from
     client: str = ""  # for a typed client, what its calls have in common
     is_base_known: bool = True
+    method_literal: tuple[str, Place] | None = None  # where the call itself spells it
     could_be_typed: bool = False
 
     @property
@@ -50,7 +52,7 @@ class Mismatch(msgspec.Struct):
     request: Request
     nearest: int  # an index in the route table
     allowed: list[str]  # the methods with which the path is served
-    correction: tuple[Place, str, str] | None = None  # where, the text there, and its new text
+    correction: Correction | None = None
 
 
 class Contract(msgspec.Struct):

@@ -2,19 +2,31 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from ...core.diagnostics import Place
 from .matching import Target
-from .model import Request
+from .model import Correction, Request
 from .urls import HOLE
 
 _CLOSE_PATH = 0.7
 _CLOSE_SEGMENT = 0.75
+_WRITES = ("POST", "PUT", "PATCH")
 _PARAMETER = re.compile(rf"\{{[^}}]*\}}|{HOLE.pattern}")
 
 
+@lru_cache(maxsize=4096)
 def _likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, _PARAMETER.sub("*", one), _PARAMETER.sub("*", other)).ratio()
+
+
+def sole_method(request: Request, allowed: list[str]) -> Correction | None:
+    """Only among the methods that send a body: any other would change what the call does."""
+    writes = [method for method in allowed if method in _WRITES]
+    if request.kind == "generated" or not request.method_literal or len(writes) != 1:
+        return None
+    text, place = request.method_literal
+    return (place, text, writes[0]) if text.upper() in _WRITES else None
 
 
 class Neighbours:
@@ -35,19 +47,22 @@ class Neighbours:
         return _likeness(request.path, route.path) >= _CLOSE_PATH
 
     def _respellings(self, request: Request) -> dict[str, Target]:
-        """The served paths that differ by a trailing slash, or in the spelling of one segment."""
+        """Served paths that differ by a trailing slash, or by one misspelt or missing segment."""
         found: dict[str, Target] = {}
         path, given = request.path, request.path.split("/")
         for route in self._taking(request):
             paths = [path[:-1] if path.endswith("/") else f"{path}/"]
-            for at, (ours, theirs) in enumerate(zip(given, route.path.split("/"), strict=False)):
-                is_text = ours != theirs and not _PARAMETER.search(ours + theirs)
+            segments = route.path.split("/")
+            for at, (ours, theirs) in enumerate(zip(given, segments, strict=False)):
+                is_text = ours not in ("", theirs) and not _PARAMETER.search(ours + theirs)
                 if is_text and _likeness(ours.lower(), theirs.lower()) >= _CLOSE_SEGMENT:
                     paths.append("/".join([*given[:at], theirs, *given[at + 1 :]]))
+                if is_text and segments[at + 1 : at + 2] == [ours]:
+                    paths.append("/".join([*given[:at], theirs, *given[at:]]))
             found |= {other: route for other in paths if route.matches(other)}
         return found
 
-    def correction(self, request: Request) -> tuple[Place, str, str] | None:
+    def correction(self, request: Request) -> Correction | None:
         """Where a sole near match is mended by changing one literal of the calling file."""
         respellings = self._respellings(request)
         if len(respellings) != 1 or request.kind == "generated":
@@ -63,8 +78,10 @@ class Neighbours:
             if text and request.path.endswith(text):
                 return place, text, text[:-1] if text.endswith("/") else f"{text}/"
             return None
-        pairs = zip(request.path.split("/"), right.split("/"), strict=True)
+        pairs = zip(request.path.split("/"), right.split("/"), strict=False)
         old, new = next(pair for pair in pairs if pair[0] != pair[1])
+        if right.count("/") > request.path.count("/"):
+            new += f"/{old}"
         word = re.compile(rf"(?<![^/]){re.escape(old)}(?![^/])")
         spots = [
             Place(place.file, place.line, place.column + match.start())

@@ -18,7 +18,7 @@ _PAGES = {
 }
 _FOLDERS = {"flask": "/static/", "litestar": "/schema"}
 _PAGE_OPTIONS = ("docs_url", "redoc_url", "openapi_url", "swagger_ui_oauth2_redirect_url")
-_FILES = re.compile(r"(?i)static|spa|frontend|whitenoise")
+_FILES = re.compile(r"Static|static_files|SPA|Spa[A-Z]|[Ff]rontend")
 # SvelteKit, Next and Nuxt serve API routes of their own.
 _FRONTEND_ROUTE = re.compile(
     r"(?:^|/)(?:(?:app|routes)(/.*?)?/(?:route|\+server)|(?:pages|server)(/api/.*?)(?:/index)?)"

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from ...fixes.frontend import CorrectPath
+from ...fixes.frontend import CorrectRequest
 from .. import Evidence, Finding, Level, Project, rule
 
 
@@ -44,6 +44,6 @@ def check(project: Project) -> Iterator[Finding]:
             message=f"No route serves {request.label}: {hint}",
             evidence=[Evidence.at(route.registration, f"{route.label} is registered here")],
             fix=fix,
-            codemod=mismatch.correction and CorrectPath(*mismatch.correction),
+            codemod=mismatch.correction and CorrectRequest(*mismatch.correction),
             identity="unknown",
         )
