@@ -14,6 +14,10 @@ class Codemod(msgspec.Struct, frozen=True, tag=True):
         """Whether working code behaves as before. `nifra fix` applies others only with --unsafe."""
         return False
 
+    def depends_on(self, snapshot: Snapshot) -> object:
+        """The edits are cached until this changes: by default, until any file does."""
+        return snapshot.digest
+
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         """None where the code turns out not to have a shape that can be mended."""
         raise NotImplementedError

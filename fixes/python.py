@@ -21,15 +21,21 @@ class PythonCodemod(Codemod, frozen=True):
     """In `codemods/`; its `edits` takes the parsed file, and then the fields."""
 
     @property
-    def only_file(self) -> str:
+    def path(self) -> str:
         place: Place = msgspec.structs.astuple(self)[0]
         return place.file
 
+    def depends_on(self, snapshot: Snapshot) -> object:
+        return snapshot.files[self.path].digest
+
     def edits(self, snapshot: Snapshot) -> list[Edit]:
-        from .codemods.source import parsed
+        from .codemods.source import Unmendable, parsed
 
         find = import_module(f".codemods.{self.module}", __package__).edits
-        return find(parsed(snapshot.files[self.only_file]), *msgspec.structs.astuple(self))
+        try:
+            return find(parsed(snapshot.files[self.path]), *msgspec.structs.astuple(self))
+        except Unmendable:
+            return []
 
 
 class AwaitSleep(PythonCodemod, frozen=True):
@@ -49,12 +55,27 @@ class DropAsync(PythonCodemod, frozen=True):
     module = "drop_async"
     function: Place
 
+    def depends_on(self, snapshot: Snapshot) -> object:
+        return super().depends_on(snapshot), self._is_awaited(snapshot)
+
+    def edits(self, snapshot: Snapshot) -> list[Edit]:
+        return [] if self._is_awaited(snapshot) else super().edits(snapshot)
+
+    def _is_awaited(self, snapshot: Snapshot) -> bool:
+        from .codemods.awaited import is_awaited
+
+        return is_awaited(snapshot, self.function)
+
 
 class CompareDigest(PythonCodemod, frozen=True):
-    """`==` or `!=` becomes `hmac.compare_digest`."""
+    """`==` or `!=` becomes `hmac.compare_digest`, with the same answer for any operands."""
 
     module = "compare_digest"
     comparison: Place
+
+    @property
+    def is_safe(self) -> bool:
+        return True
 
 
 class AddCookieFlags(PythonCodemod, frozen=True):
@@ -71,3 +92,24 @@ class BindSqlValues(PythonCodemod, frozen=True):
     style: PlaceholderStyle
     tainted: tuple[str, ...]
     """The local names through which request data arrives."""
+
+
+class MoveAbove(PythonCodemod, frozen=True):
+    """One registration comes to run before another in the same file."""
+
+    module = "move_above"
+    later: Place
+    earlier: Place
+
+
+class MoveDecoratorsBelow(PythonCodemod, frozen=True):
+    module = "move_decorators"
+    anchor: Place
+    decorators: tuple[Place, ...]
+
+
+class RenameParameter(PythonCodemod, frozen=True):
+    module = "rename_parameter"
+    function: Place
+    old: str
+    new: str

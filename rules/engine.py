@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
@@ -10,10 +11,12 @@ import msgspec
 
 from ..analyzers.analysis import Analysis
 from ..core.diagnostics import Diagnostic, Fix, Level, Place, Suppression
-from ..core.files import is_test_file
+from ..core.errors import NifraError
+from ..core.files import Snapshot, is_test_file
+from ..fixes.planning import Planner, describe_error
 from .definition import Finding, Rule, Stage
 from .project import Project
-from .registry import all_rules, find_rule
+from .registry import all_rules, find_rule, rules_stamp
 
 if TYPE_CHECKING:
     from ..analyzers.typecheck import Typecheck
@@ -37,26 +40,32 @@ class _Lints(msgspec.Struct):
     suppressions: dict[str, list[Suppression]]
 
 
-def run_rules(analysis: Analysis, *, lints_only: bool) -> Report:
+def run_rules(analysis: Analysis, *, lints_only: bool, extra: Sequence[Rule] = ()) -> Report:
+    """`extra` are rules that need not be registered."""
+    known = all_rules() | {rule.code: rule for rule in extra}
     levels = {
         find_rule(code, "Under `rules` in the config: ").code: level
         for code, level in analysis.workspace.config.rules.items()
     }
     active = [
         rule
-        for rule in all_rules().values()
+        for rule in known.values()
         if levels.get(rule.code) != "off" and not (lints_only and rule.stage is Stage.TYPES)
     ]
     with_types = any(rule.stage is Stage.TYPES for rule in active)
+    stamp = rules_stamp(analysis.workspace), [rule.code for rule in extra]
 
     def run(stage: Stage) -> list[_Found]:
+        planner = Planner(analysis.snapshot, analysis.cache, f"edits-{stage.name.lower()}", stamp)
         rules = (rule for rule in active if rule.stage is stage)
-        return [found for rule in rules for found in _run(rule, project, levels.get(rule.code))]
+        found = [f for rule in rules for f in _run(rule, project, levels.get(rule.code), planner)]
+        planner.save()
+        return found
 
     with _start_typecheck(analysis) if with_types else nullcontext() as typecheck:
         project = Project(analysis, typecheck)
         lints = analysis.memo(
-            "lints", _Lints, lambda: _Lints(run(Stage.LINTS), analysis.suppressions)
+            "lints", _Lints, lambda: _Lints(run(Stage.LINTS), analysis.part(_suppressions)), stamp
         )
         type_errors = run(Stage.TYPES)
 
@@ -65,10 +74,10 @@ def run_rules(analysis: Analysis, *, lints_only: bool) -> Report:
     fresh = [f for f in type_errors if f.diagnostic.file not in broken or not f.suppressible]
     diagnostics, used = _suppress(lints.found + fresh, lints.suppressions)
     # A rule that did not run, or could not, may well need its suppressions.
-    idle = {*all_rules()} - {rule.code for rule in active}
-    idle |= {f.diagnostic.code for f in type_errors if not f.suppressible}
+    idle = {*known} - {rule.code for rule in active}
+    idle |= {f.diagnostic.code for f in lints.found + type_errors if not f.suppressible}
     project.unused_suppressions = [
-        (Place(path, comment.line, comment.column), comment, comment.code in all_rules())
+        (Place(path, comment.line, comment.column), comment, comment.code in known)
         for path, comments in lints.suppressions.items()
         for comment in comments
         if (path, comment.line, comment.code) not in used and comment.code not in idle
@@ -81,6 +90,15 @@ def run_rules(analysis: Analysis, *, lints_only: bool) -> Report:
     return Report(diagnostics, "fail" if failed else "pass")
 
 
+def lint_snapshot(
+    analysis: Analysis, snapshot: Snapshot, extra: Sequence[Rule] = ()
+) -> list[Diagnostic]:
+    """The lints of the same project with other contents, which need not be on the disk."""
+    gc.collect()  # collection is off, and the model of the last contents holds cycles
+    other = Analysis(analysis.workspace, snapshot, analysis.cache, analysis.progress)
+    return run_rules(other, lints_only=True, extra=extra).diagnostics
+
+
 def _start_typecheck(analysis: Analysis) -> Typecheck:
     from ..analyzers.typecheck import Typecheck
     from ..core.environment import find_interpreter
@@ -90,20 +108,50 @@ def _start_typecheck(analysis: Analysis) -> Typecheck:
     return Typecheck(analysis.workspace, analysis.snapshot, analysis.cache)
 
 
-def _run(rule: Rule, project: Project, configured: str | None) -> Iterable[_Found]:
+def _run(rule: Rule, project: Project, configured: str | None, planner: Planner) -> list[_Found]:
+    found: list[_Found] = []
+    try:
+        for finding in _findings(rule, project):
+            at, fix = finding.at, Fix(finding.fix)
+            level = Level(configured) if configured else finding.level or rule.level
+            diagnostic = Diagnostic(
+                rule.code, rule.name, level if finding.suppressible else Level.ERROR,
+                finding.message, at.file, at.line, at.column, [*finding.evidence], fix,
+            )  # fmt: skip
+            if not rule.code.startswith("NF-"):  # a pack's values may be of any type
+                diagnostic = msgspec.convert(msgspec.to_builtins(diagnostic), Diagnostic)
+            if finding.codemod and not (
+                rule.stage is Stage.LINTS and _is_suppressed(diagnostic, project)
+            ):
+                diagnostic.fix = planner.fix(finding.fix, finding.codemod)
+            found.append(_Found(diagnostic, finding.suppressible))
+    except NifraError:
+        raise
+    except (Exception, SystemExit) as error:
+        message = f"The rule {rule.code} ({rule.name}) failed: {describe_error(error)}"
+        remedy = f'Report this to its author; `{rule.code} = "off"` under `rules` switches it off.'
+        failure = Diagnostic(rule.code, rule.name, Level.ERROR, message, ".", 1, 1, [], Fix(remedy))
+        found.append(_Found(failure, suppressible=False))
+    return found
+
+
+def _findings(rule: Rule, project: Project) -> Iterator[Finding]:
     """A finding that several routes lead to is reported once."""
-    unique: dict[tuple[Place, str], Finding] = {}
+    seen: set[tuple[Place, str]] = set()
     for finding in rule.check(project):
-        if not (rule.skips_tests and is_test_file(finding.at.file)):
-            unique.setdefault((finding.at, finding.identity or finding.message), finding)
-    for finding in unique.values():
-        level = Level(configured) if configured else finding.level or rule.level
-        at = finding.at
-        diagnostic = Diagnostic(
-            rule.code, rule.name, level if finding.suppressible else Level.ERROR, finding.message,
-            at.file, at.line, at.column, [*finding.evidence], Fix(finding.fix),
-        )  # fmt: skip
-        yield _Found(diagnostic, finding.suppressible)
+        key = finding.at, finding.identity or finding.message
+        if key not in seen and not (rule.skips_tests and is_test_file(finding.at.file)):
+            seen.add(key)
+            yield finding
+
+
+def _is_suppressed(diagnostic: Diagnostic, project: Project) -> bool:
+    comments = project.model.part(_suppressions).get(diagnostic.file, ())
+    return any((s.line, s.code) == (diagnostic.line, diagnostic.code) for s in comments)
+
+
+def _suppressions(analysis: Analysis) -> dict[str, list[Suppression]]:
+    return analysis.suppressions
 
 
 def _key(diagnostic: Diagnostic) -> tuple[str, int, str]:

@@ -3,13 +3,16 @@
 import re
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
-from ..analyzers.analysis import open_analysis
+from ..analyzers.analysis import Analysis, open_analysis
 from ..core.diagnostics import Diagnostic
 from ..core.workspace import open_workspace
+from ..fixes.loop import mend
+from ..fixes.planning import FAILED
 from .definition import Rule, Stage
-from .engine import run_rules
+from .engine import lint_snapshot, run_rules
 
 _EXPECT = re.compile(r"[ \t]*(?:#|//)\s*expect:\s*(\S+)")
 _SECTION = re.compile(r"^## (Wrong|Right)\b[^\n]*\n(.*?)(?=^## |\Z)", re.M | re.S)
@@ -42,7 +45,10 @@ def write_project(root: Path, files: Mapping[str, str]) -> None:
 
 
 def assert_reports(rule: Rule, files: Mapping[str, str]) -> list[Diagnostic]:
-    """Assert that the rule reports just the lines that are marked `# expect: CODE`."""
+    """Assert that the rule reports just the lines that are marked `# expect: CODE`.
+
+    Its mechanical fixes must settle, leave files that parse, and remove their findings.
+    """
     expected = sorted(
         (name, number)
         for name, text in files.items()
@@ -53,11 +59,23 @@ def assert_reports(rule: Rule, files: Mapping[str, str]) -> list[Diagnostic]:
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder), files)
         with open_analysis(open_workspace(Path(folder)), use_cache=False) as analysis:
-            report = run_rules(analysis, lints_only=rule.stage is not Stage.TYPES)
-    reported = [d for d in report.diagnostics if d.code == rule.code]
-    places = sorted((d.file, d.line) for d in reported)
-    assert places == expected, (
-        f"expected {expected}, got {[(d.file, d.line, d.message) for d in reported]}"
-    )
-    assert all(d.fix.description for d in reported), "every finding must say how to mend it"
+            report = run_rules(analysis, lints_only=rule.stage is not Stage.TYPES, extra=[rule])
+            reported = [d for d in report.diagnostics if d.code == rule.code]
+            assert sorted((d.file, d.line) for d in reported) == expected, (
+                f"expected {expected}, got {[(d.file, d.line, d.message) for d in reported]}"
+            )
+            assert all(d.fix.description for d in reported), "a finding must say how to mend it"
+            _assert_fixes_hold(rule, analysis, report.diagnostics)
     return reported
+
+
+def _assert_fixes_hold(rule: Rule, analysis: Analysis, found: list[Diagnostic]) -> None:
+    check = partial(lint_snapshot, analysis, extra=[rule])
+    outcome = mend(analysis.snapshot, found, check, lambda d: d.code == rule.code)
+    faults = [f"{d.file}:{d.line}: {reason}" for d, reason in outcome.declined]
+    faults += [
+        f"{d.file}:{d.line}: {d.fix.description}"
+        for d in found + outcome.remaining
+        if d.code == rule.code and FAILED in d.fix.description
+    ]
+    assert not faults, f"the fixes of {rule.code} do not hold: {faults}"

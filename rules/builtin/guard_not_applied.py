@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...fixes.python import MoveDecoratorsBelow
 from .. import Evidence, Finding, Level, Project, rule
 
 
@@ -35,8 +36,10 @@ def check(project: Project) -> Iterator[Finding]:
     def salaries(): ...
     ```
     """
-    for route in project.routes:
-        for place, guard in project.bypassed_guards(route):
+    # The lowest route decorator comes first: below it, a guard covers all the others too.
+    for route in sorted(project.routes, key=lambda route: route.registration, reverse=True):
+        guards = dict(project.bypassed_guards(route))
+        for place, guard in guards.items():
             yield Finding(
                 at=place,
                 message=f"`{guard}` does not guard {route.label}",
@@ -44,5 +47,6 @@ def check(project: Project) -> Iterator[Finding]:
                     Evidence.at(route.registration, "the unguarded function is registered here")
                 ],
                 fix=f"Move `@{guard}` below the route decorator.",
+                codemod=MoveDecoratorsBelow(route.registration, tuple(guards)),
                 identity=guard,
             )

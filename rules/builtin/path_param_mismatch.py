@@ -1,7 +1,13 @@
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ...core.suggest import nearest
+from ...fixes.python import RenameParameter
 from .. import Evidence, Finding, Level, Project, rule
+
+if TYPE_CHECKING:
+    from ...analyzers.routes.model import Route
+    from ...analyzers.routes.path_parameters import Untaken
 
 
 @rule("NF-R003", "path-param-mismatch", Level.ERROR)
@@ -53,5 +59,18 @@ def check(project: Project) -> Iterator[Finding]:
             if spare
             else f"Add a parameter `{name}` to the handler, or take it out of the path.",
             level=None if untaken.request_fails else Level.WARNING,
+            codemod=RenameParameter(route.handler_place, spare, name)
+            if spare and _is_sole_match(spare, untaken, route)
+            else None,
             identity=listed,
         )
+
+
+def _is_sole_match(spare: str, untaken: "Untaken", route: "Route") -> bool:
+    """An argument that the query can fill may be meant as it is, unless its name is near."""
+    from_query = {item.name for item in route.signature.inputs if item.source == "query"}
+    cutoff = 0.0 if untaken.spare == [spare] and spare not in from_query else 0.4
+    near = [other for other in untaken.spare if nearest(untaken.names[0], [other], cutoff)]
+    others = (other for other in route.app.routes if spare in other.path_parameters)
+    is_filled = any(other.handler_place == route.handler_place for other in others)
+    return len(untaken.names) == 1 and near == [spare] and not is_filled

@@ -1,6 +1,11 @@
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from ...fixes.python import MoveAbove
 from .. import Evidence, Finding, Level, Project, rule
+
+if TYPE_CHECKING:
+    from ...analyzers.routes.model import Route
 
 
 @rule("NF-R002", "shadowed-route", Level.ERROR)
@@ -51,5 +56,17 @@ def check(project: Project) -> Iterator[Finding]:
                 message=f"{route.label} never runs: {name} matches first",
                 evidence=[Evidence.at(winner.registration, f"{name} is registered here")],
                 fix=f"Register {route.label} before {name}, or narrow that path.",
+                codemod=_move(route, winner),
                 identity=str(winner.registration),
             )
+
+
+def _move(route: "Route", winner: "Route") -> MoveAbove | None:
+    """The order is decided where their ways from the app part: at an include, or at the routes."""
+    ways = ([*way.includes, way.entry] for way in (route, winner))
+    for late, early in zip(*ways, strict=False):
+        if late is not early:
+            return (
+                MoveAbove(late.place, early.place) if late.place.file == early.place.file else None
+            )
+    return None

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from ...fixes.suppression import RemoveSuppression
 from .. import Finding, Level, Project, Stage, rule
 
 
@@ -30,4 +31,4 @@ def check(project: Project) -> Iterator[Finding]:
         else:
             message = f"{comment.code} is not reported on this line"
             fix = f"Remove {comment.code} from the comment."
-        yield Finding(place, message, fix)
+        yield Finding(place, message, fix, codemod=RemoveSuppression(place, comment.code, is_rule))
