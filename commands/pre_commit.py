@@ -25,7 +25,7 @@ def entry_for(repository: Path, root: Path, origin: dict[str, Any]) -> dict[str,
     folder = ["-C", root.relative_to(repository).as_posix()] if root != repository else []
     commit = table_at(origin, "vcs_info").get("commit_id")
     if commit and origin["vcs_info"].get("vcs") == "git" and "subdirectory" not in origin:
-        url = urlsplit(origin["url"])
+        url = urlsplit(str(origin["url"]))
         if url.scheme != "ssh":  # there the user is `git`; elsewhere it may be a token
             url = url._replace(netloc=url.netloc.rpartition("@")[2])
         hook: dict[str, Any] = {"id": "nifra", **({"args": folder} if folder else {})}

@@ -30,9 +30,10 @@ class Pack(NamedTuple):
 
 def rules_in(module: ModuleType) -> list[Rule]:
     """Its own, and for a package those of each file in it."""
+    folders: list[str] = getattr(module, "__path__", [])
     names = (
         name.removesuffix(".py")
-        for folder in getattr(module, "__path__", ())
+        for folder in folders
         for name in sorted(os.listdir(folder))
         if name.endswith(".py") and not name.startswith(("_", ".", "test_", "conftest"))
     )

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ..analyzers.dependencies.installed import installed_folders
+from ..analyzers.dependencies.installed import enclosing_pyproject, installed_folders
 from ..core.errors import NifraError
 from ..core.files import digest_of
 from ..core.suggest import nearest
@@ -37,13 +37,13 @@ def all_rules() -> dict[str, Rule]:
     return {rule.code: rule for rule in sorted(rules, key=lambda rule: rule.code)}
 
 
-def rules_stamp(workspace: Workspace | None = None) -> bytes:
+def rules_stamp(workspace: Workspace) -> bytes:
     """What findings depend on beside the project's files, for a cache key.
 
-    That is the packs' code and, for NF-C007, what the workspace's environment has installed.
+    That is the packs' code and, for NF-C007, what is installed or declared outside the project.
     """
     packs = [(pack.name, pack.stamp) for pack in installed_packs()]
-    return digest_of([packs, installed_folders(workspace) if workspace else {}])
+    return digest_of([packs, installed_folders(workspace), enclosing_pyproject(workspace.root)])
 
 
 def find_rule(code_or_name: str, where: str = "") -> Rule:

@@ -18,7 +18,7 @@ _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
 _URL_NAME = re.compile(r"egg=([\w.-]+)|://[^@\s]*(?:@[^/\s]*/[^@\s]*)?/([\w.-]+?)(?:\.git|@|$)")
 _SCRIPT_BLOCK = re.compile(r"^# /// script\s*$(.*?)^# ///\s*$", re.M | re.S)
 # Their requirements add to the project's, where a service's replace them.
-_AUXILIARY = re.compile(r"(^|/)(tests?|docs?|scripts|tools|benchmarks?|e2e|examples?)(/|$)")
+_AUXILIARY = re.compile(r"(^|/)(tests?|docs?|benchmarks?|e2e)(/|$)")
 
 
 class Requirement(NamedTuple):
@@ -56,7 +56,12 @@ class Declared(Entity):
 
 
 class Declarations:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, enclosing: bytes) -> None:
+        """`enclosing` is the pyproject.toml above the project, if its repository has one."""
+        self._outer_tools = Declared("")
+        with suppress(ValueError, RecursionError):
+            for lines in _other_lists(parse_toml(enclosing)):
+                self._outer_tools.add(lines, PYPROJECT)
         self._files = snapshot.files
         self.folders: dict[str, Declared] = {}
         for file in snapshot.ending_in(".toml", ".txt", ".in", "setup.py", "setup.cfg", "Pipfile"):
@@ -82,8 +87,8 @@ class Declarations:
         found = above[:1]
         for outer in above[1:]:
             inner = found[-1]
-            is_project = bool(inner.own_names) or not _AUXILIARY.search(inner.folder)
-            if not is_project or not any(r.is_main for r in inner.requirements):
+            has_main = any(r.is_main for r in inner.requirements)
+            if not inner.own_names and (not has_main or _AUXILIARY.search(inner.folder)):
                 found.append(outer)
             elif is_test:  # a repository's test tools are often declared once, at its top
                 tools = [r for r in outer.requirements if not r.is_main]
@@ -94,7 +99,7 @@ class Declarations:
             for other in self.folders.values():
                 if other not in found and _includes(declared, other):
                     found.append(other)
-        return found
+        return [*found, self._outer_tools] if found and is_test else found
 
     def _read(self, file: SourceFile) -> None:
         folder, name = dirname(file.path), basename(file.path)

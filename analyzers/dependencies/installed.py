@@ -5,9 +5,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.environment import find_interpreter
+from ...core.config import PYPROJECT
+from ...core.environment import find_interpreter, folders_above
 from ...core.errors import NifraError
-from ...core.workspace import Workspace
+from ...core.files import read_source
+from ...core.workspace import Workspace, repository_of
 
 _MODULE_FILE = re.compile(r"^([\w/]+)(?:\.[\w-]+)?\.(?:py|so|pyd),", re.M)
 
@@ -26,6 +28,14 @@ def installed_folders(workspace: Workspace) -> dict[str, str]:
                     key = name.partition("-")[0].replace("_", "-").replace(".", "-").lower()
                     found.setdefault(key, f"{folder}/{name}")
     return found
+
+
+def enclosing_pyproject(root: Path) -> bytes:
+    """The nearest one above the project in its repository, as a workspace's member has."""
+    if repository_of(root) == root:
+        return b""
+    paths = (folder / PYPROJECT for folder in folders_above(root))
+    return next((read_source(str(path), PYPROJECT).data for path in paths if path.exists()), b"")
 
 
 def modules_of(folder: str) -> set[str]:

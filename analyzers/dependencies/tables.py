@@ -53,7 +53,7 @@ PROVIDERS = _table("""
     oauth2_provider: django-oauth-toolkit; odf: odfpy; onelogin: python3-saml; OpenSSL: pyopenssl
     opensearchpy: opensearch-py; osgeo: gdal; paho: paho-mqtt; pdfminer: pdfminer-six
     phonenumber_field: django-phonenumber-field; phonenumbers: phonenumbers phonenumberslite
-    PIL: pillow pillow-simd; pkg_resources: setuptools; playhouse: peewee; pptx: python-pptx
+    PIL: pillow; pkg_resources: setuptools; playhouse: peewee; pptx: python-pptx
     psycopg2: psycopg2-binary psycopg2; pylab: matplotlib; pythonjsonlogger: python-json-logger
     rest_framework: djangorestframework; rest_framework_simplejwt: djangorestframework-simplejwt
     rest_framework_nested: drf-nested-routers; reversion: django-reversion; saml2: pysaml2

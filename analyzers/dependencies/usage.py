@@ -7,11 +7,12 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ...core.diagnostics import Place
+from ...core.files import is_test_file
 from ..analysis import Analysis
 from ..python.modules import TOP, parent_of
 from ..python.nodes import Import, ImportContext
 from .declarations import Declarations, Declared, Requirement
-from .installed import is_plugin, normalised, requirements_of
+from .installed import enclosing_pyproject, is_plugin, normalised, requirements_of
 from .providers import Providers, package_of, with_what_they_bring
 from .tables import PROVIDERS, STANDARD, SUPPLIED, USED_WITHOUT_IMPORT
 
@@ -25,13 +26,15 @@ class Undeclared(NamedTuple):
     package: str
     distribution: str
     is_certain: bool  # of the distribution's name
-    files: list[str]  # the declarations that govern the import
+    files: list[str]  # the declarations in which it may belong
 
 
 class Dependencies:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self.declarations = Declarations(analysis.snapshot)
+        self.declarations = Declarations(
+            analysis.snapshot, enclosing_pyproject(analysis.workspace.root)
+        )
         self._providers = Providers(analysis.workspace)
         self._available = cache(_available)
         self._among = cache(self._providers_among)
@@ -50,7 +53,9 @@ class Dependencies:
                 and not self._is_own(statement.module, package, path)
             ):
                 place = Place(path, statement.line, statement.column)
-                yield Undeclared(place, package, *self._name_for(package), governing[0].files)
+                main = {r.file for r in governing[0].requirements if r.is_main}
+                files = sorted(main) if main and not is_test_file(path) else governing[0].files
+                yield Undeclared(place, package, *self._name_for(package), files)
 
     def unused(self) -> list[Requirement]:
         """What the app is declared to need, and is shown neither to import nor to name."""
