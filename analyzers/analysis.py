@@ -60,10 +60,10 @@ class Analysis:
         self.progress = progress
         self._parts: dict[object, Any] = {}
 
-    def memo(self, name: str, shape: type[T], compute: Callable[[], T]) -> T:
+    def memo(self, name: str, shape: type[T], compute: Callable[[], T], also: object = None) -> T:
         """`compute()`, or its cached result if nothing that the model is built from has changed."""
         root, config = self.workspace
-        key = (self.snapshot.digest, config, root.name, self._old_fastapi)
+        key = (self.snapshot.digest, config, root.name, self._old_fastapi, also)
         return self.cache.memo(name, key, shape, compute)
 
     def part(self, build: Callable[[Analysis], T]) -> T:

@@ -34,6 +34,8 @@ class _Binder:
         parts, texts = self._trace.parts, self._texts
         before = [texts.read(self._source.code(part.node)) for part in parts]
         holes = texts.holes_in("".join(before))
+        if not any(map(self._is_tainted, holes)):
+            self._tainted = self._trace.derived_from(self._tainted)
         require(any(map(self._is_tainted, holes)))
         tokens = [*tokens_of(before, is_whole=[part.is_whole for part in parts])]
         written = [t.text for part in tokens for t in part if t.kind == "placeholder"]

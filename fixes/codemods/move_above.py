@@ -87,7 +87,7 @@ def _move_up(source: Source, node: ast.expr | ast.stmt, target: ast.stmt | ast.e
         source.insert(
             source.line_start(lines_of(source, target)[0]), text + "\n" * (first - above)
         ),
-        source.edit(source.line_end(above), end),
+        _delete(source, above + 1, last),
     ]
 
 
@@ -97,10 +97,17 @@ def _move_down(source: Source, node: ast.stmt, target: ast.stmt) -> list[Edit]:
     while not source.lines[below - 1].strip():
         below += 1
     text = "\n" * (below - last) + text_of(source, first, last)
-    return [
-        source.edit(source.line_start(first), source.line_start(below)),
-        source.insert(source.line_end(lines_of(source, target)[1]), text),
-    ]
+    end = source.line_end(lines_of(source, target)[1])
+    if end < len(source.text):
+        end, text = end + 1, f"{text[1:]}\n"
+    return [_delete(source, first, below - 1), source.insert(end, text)]
+
+
+def _delete(source: Source, first: int, last: int) -> Edit:
+    """Whole lines, each with its own line end. A file that ends without one still does."""
+    if last == len(source.lines):
+        return source.edit(source.line_end(first - 1), source.line_end(last))
+    return source.edit(source.line_start(first), source.line_start(last + 1))
 
 
 def _may_cross(source: Source, moved: ast.stmt, others: list[ast.stmt]) -> bool:

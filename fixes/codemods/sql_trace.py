@@ -38,6 +38,13 @@ class Trace:
         statements = (self.source.parents[node] for node in self.bindings(name))
         return [s.value for s in statements if isinstance(s, Assignment) and s.value]
 
+    def derived_from(self, names: set[str]) -> set[str]:
+        """The names, and the local variables that are computed from them."""
+        local = {name: names_in(*self.values_of(name)) for name in names_in(self.function)}
+        while more := {name for name, reads in local.items() if reads & names} - names:
+            names = names | more
+        return names
+
     def constant(self, name: str) -> str | None:
         everywhere = self.source.bindings.get(name, [])
         found = self.bindings(name) or everywhere
@@ -102,7 +109,12 @@ class Trace:
         statements = [self._assignment(target) for target in self.bindings(use.id)]
         for statement, value in sorted(statements, key=lambda pair: self.source.start(pair[0])):
             require(self.source.end(statement) <= self.source.start(use))
-            require(use.id not in names_in(value))
+            match value:
+                case ast.Call(func, [ast.Name(use.id) as same], []) if self._is_text(func):
+                    self._followed.add(same)  # `sql = text(sql)`
+                    continue
+                case _:
+                    require(use.id not in names_in(value))
             if isinstance(statement, ast.AugAssign):
                 require(parts and isinstance(statement.op, ast.Add))
                 parts.append(Part(value, statement, is_whole=False))
