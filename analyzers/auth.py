@@ -1,12 +1,14 @@
 """Recognising code that refuses a caller who is not signed in, or not allowed."""
 
 import re
+from collections.abc import Iterable
+from functools import partial
 
 from .evaluation.arguments import Arguments
 from .evaluation.machine import Machine
 from .evaluation.values import Decoration, External, Function, Object, Value, library_key
 from .python import nodes as n
-from .python.walk import walk
+from .python.walk import find_all, walk
 from .routes.views import unwrap
 
 _LIBRARY_GUARD = re.compile(
@@ -53,20 +55,30 @@ def called_function(m: Machine, value: Value) -> Function | None:
 
 
 def refuses(m: Machine, function: Function, depth: int = _HELPER_DEPTH) -> bool:
-    """Whether it or its helpers can answer 401 or 403, or send the caller to sign in."""
-    redirects = any("redirect" in word.lower() for word in function.node.words)
-    for node in walk(function.node.body):
+    """Whether it, or a helper that it calls, can refuse a caller."""
+    if refuses_in(function.node.body):
+        return True
+    for call in find_all(n.Call, function.node.body) if depth else ():
+        if isinstance(call.func, n.Name | n.Attr):
+            helper = called_function(m, m.later(partial(m.evaluate, call.func, function.scope)))
+            if helper and helper is not function and refuses(m, helper, depth - 1):
+                return True
+    return False
+
+
+def refuses_in(body: Iterable[n.Stmt | n.Expr]) -> bool:
+    """Whether the code can answer 401 or 403, or send the caller to sign in."""
+    redirects = names_sign_in = False
+    for node in walk(body):
         match node:
             case n.Const(401 | 403):
                 return True
-            case n.Const(str(text)) if redirects and _SIGN_IN_PAGE.search(text):
-                return True
-            case n.Name(name) | n.Attr(name=name) if _REFUSAL_NAME.fullmatch(name):
-                return True
-            case n.Call(n.Name() | n.Attr(n.Name()) as callee) if depth:
-                helper = called_function(m, m.later(lambda c=callee: m.evaluate(c, function.scope)))
-                if helper and helper is not function and refuses(m, helper, depth - 1):
+            case n.Const(str(text)):
+                names_sign_in |= bool(_SIGN_IN_PAGE.search(text))
+            case n.Name(name) | n.Attr(name=name):
+                if _REFUSAL_NAME.fullmatch(name):
                     return True
+                redirects |= "redirect" in name.lower()
             case _:
                 pass
-    return False
+    return redirects and names_sign_in

@@ -9,6 +9,7 @@ from ..analyzers.analysis import Analysis
 from ..core.diagnostics import Place, Suppression
 
 if TYPE_CHECKING:
+    from ..analyzers.flow.graph import CallGraph, Reached
     from ..analyzers.routes.model import Route
     from ..analyzers.routes.path_parameters import Untaken
     from ..analyzers.routes.registry import Router
@@ -37,6 +38,21 @@ class Project:
     @property
     def unmounted_routers(self) -> list[Router]:
         return self._analysis.table.unmounted
+
+    @property
+    def calls(self) -> CallGraph:
+        """What each request reaches."""
+        from ..analyzers.flow.graph import CallGraph
+
+        return self._analysis.part(CallGraph)
+
+    def logged_secrets(self) -> Iterator[Reached]:
+        """Those that a request reaches come first, with the way there."""
+        from ..analyzers.flow.graph import Reached
+        from ..analyzers.flow.sweep import Sweep
+
+        yield from self.calls.reaching("log")
+        yield from (Reached(event, []) for event, _ in self._analysis.part(Sweep).events("log"))
 
     def untaken_parameters(self, route: Route) -> Untaken | None:
         from ..analyzers.routes.path_parameters import untaken_parameters

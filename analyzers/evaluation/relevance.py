@@ -14,7 +14,7 @@ _HELPER_ROUNDS = 3
 class Relevance:
     def __init__(self, codebase: Codebase) -> None:
         self._facts = {p: facts for p, facts in codebase.facts.items() if not is_test_file(p)}
-        packages = {
+        packages = self.packages = {
             statement.module.partition(".")[0]
             for facts in self._facts.values()
             for statement in facts.imports

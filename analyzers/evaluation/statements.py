@@ -91,7 +91,7 @@ def _assignment(m: Machine, node: n.Assign, scope: Scope) -> None:
     at_top = scope.function is None and type(first) is n.Name
     if type(expression) is n.Const:
         is_switch = at_top and (expression.value is None or type(expression.value) is bool)
-        value = Default(expression.value) if is_switch else expression.value
+        value = Default(expression.value, is_literal=True) if is_switch else expression.value
     elif at_top and _calls_neighbour(expression, scope):
         value = m.evaluate(expression, scope)
         m.force(value)  # it reads and changes the module's names as they are now

@@ -40,6 +40,7 @@ class Default(Entity):
     """A primitive that comes from a setting, so a deployment may change it."""
 
     value: Value
+    is_literal: bool = False  # a switch that is written in the code, as `DEBUG = False` is
 
 
 class Maybe(Entity):

@@ -119,6 +119,11 @@ def _comprehension(lower: ExpressionLowering, node: Any) -> n.Expr:
     return n.Comprehension(None, lower.expr(node.elt), clauses)
 
 
+def _await(lower: ExpressionLowering, node: ast.Await) -> n.Expr:
+    lower.words.add("await")
+    return n.Await(lower.expr(node.value))
+
+
 def _yield(lower: ExpressionLowering, node: ast.Yield | ast.YieldFrom) -> n.Expr:
     lower.yields = True
     return n.Yield(lower.optional(node.value) or NONE, isinstance(node, ast.YieldFrom))
@@ -151,7 +156,7 @@ _LOWER: dict[type, Callable[[ExpressionLowering, Any], n.Expr]] = {
     ast.GeneratorExp: _comprehension,
     ast.DictComp: _comprehension,
     ast.Lambda: lambda to, e: to.lower_lambda(e),
-    ast.Await: lambda to, e: n.Await(to.expr(e.value)),
+    ast.Await: _await,
     ast.Yield: _yield,
     ast.YieldFrom: _yield,
     ast.NamedExpr: lambda to, e: n.Walrus(e.target.id, to.expr(e.value)),

@@ -1,6 +1,7 @@
 """`ast` statements to compact nodes."""
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,27 @@ from .lower_expressions import NONE, OPAQUE, OPERATORS, ExpressionLowering
 
 _encode = msgspec.msgpack.Encoder().encode
 _IN_FUNCTION = int(n.ImportContext.IN_FUNCTION)
+_SECRET_PARTS = (
+    "passw", "passphrase", "secret", "token", "jwt", "authorization", "apikey", "api_key",
+    "api-key", "private_key", "signing_key", "encryption_key", "master_key", "admin_key", "auth_key",
+)  # fmt: skip
 _IMPORT_FAILURES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+
+
+def _lines_that_may_name_secrets(text: str) -> list[int]:
+    text = text.lower()
+    offsets: list[int] = []
+    for part in _SECRET_PARTS:  # several times as fast as one regular expression
+        at = text.find(part)
+        while at >= 0:
+            offsets.append(at)
+            at = text.find(part, at + 1)
+    lines, line, previous = list[int](), 1, 0
+    for at in sorted(offsets):
+        line += text.count("\n", previous, at)
+        previous = at
+        lines.append(line)
+    return lines
 
 
 class Lowering(ExpressionLowering):
@@ -22,6 +43,7 @@ class Lowering(ExpressionLowering):
         self.top_words: set[str] = set()
         self._nested_words: set[str] = set()
         self.context = 0
+        self._secret_lines = _lines_that_may_name_secrets(text)
 
     def statements(self, body: list[ast.stmt], context: int = 0) -> list[n.Stmt]:
         outer = self.context
@@ -43,6 +65,10 @@ class Lowering(ExpressionLowering):
         outer, outer_nested = self.words, self._nested_words
         self.words, self._nested_words = set[str](), set[str]()
         encoded = msgspec.Raw(_encode(self.statements(body, context)))
+        if body and self._secret_lines:
+            first = bisect_left(self._secret_lines, body[0].lineno)
+            if bisect_right(self._secret_lines, body[-1].end_lineno or 0) > first:
+                self.words.add(n.SECRET_WORD)
         if not (self.context | context) & _IN_FUNCTION:
             self.top_words |= self.words
         words = frozenset(self.words | self._nested_words)
@@ -152,6 +178,18 @@ def _evaluate(to: Lowering, node: ast.Expr) -> n.Stmt | None:
     return None if is_docstring else n.Evaluate(to.expr(node.value), node.lineno)
 
 
+def _delete(to: Lowering, node: ast.Delete) -> list[n.Stmt]:
+    """`del items[key]` as `items.pop(key)`. Deleting a name or an attribute changes no value."""
+    line, column = node.lineno, to.column(node)
+    return [
+        n.Evaluate(
+            n.Call(n.Attr(to.expr(t.value), "pop"), [to.expr(t.slice)], [], line, column), line
+        )
+        for t in node.targets
+        if isinstance(t, ast.Subscript)
+    ]
+
+
 def _last_name(node: ast.expr | None) -> str:
     if isinstance(node, ast.Attribute):
         return node.attr
@@ -188,7 +226,9 @@ def _try(to: Lowering, node: ast.Try) -> n.Stmt:
     return n.Try(body, handlers, to.statements(node.orelse, context), to.statements(node.finalbody))
 
 
-def _with(to: Lowering, node: ast.With) -> n.Stmt:
+def _with(to: Lowering, node: ast.With | ast.AsyncWith) -> n.Stmt:
+    if isinstance(node, ast.AsyncWith):
+        to.words.add("await")
     managers = [item.context_expr for item in node.items]
     suppressed = [
         kind
@@ -238,7 +278,9 @@ def _match(to: Lowering, node: ast.Match) -> list[n.Stmt]:
     return setup + chain
 
 
-def _for(to: Lowering, node: ast.For) -> n.Stmt:
+def _for(to: Lowering, node: ast.For | ast.AsyncFor) -> n.Stmt:
+    if isinstance(node, ast.AsyncFor):
+        to.words.add("await")
     target, iterable = to.expr(node.target), to.expr(node.iter)
     return n.For(
         target, iterable, to.statements(node.body), to.statements(node.orelse), node.lineno
@@ -255,6 +297,7 @@ _LOWER: dict[type, Callable[[Lowering, Any], n.Stmt | list[n.Stmt] | None]] = {
     ast.Return: lambda to, s: n.Return(to.optional(s.value) or NONE, s.lineno),
     ast.Raise: lambda to, s: n.Raise(to.optional(s.exc), s.lineno),
     ast.Assert: lambda to, s: n.Assert(to.expr(s.test), s.lineno),
+    ast.Delete: _delete,
     ast.Break: lambda to, s: n.Jump("break"),
     ast.Continue: lambda to, s: n.Jump("continue"),
     ast.Global: lambda to, s: n.Declare("global", s.names),

@@ -276,12 +276,16 @@ class Decorator(Node):
     column: int
 
 
+SECRET_WORD = "<secret>"
+
+
 class Block(msgspec.Struct, array_like=True, tag=_next_tag, eq=False, dict=True):
     """A body of statements, with the words that say what it may do.
 
     `words` holds the last name of everything that is called or inherited from, under the name it
     was imported by; `@name` for a decorator, and `@/` if it is given a path; `name=` for a keyword
-    argument or an attribute that is set; `[]=`; and `import`. Nested definitions count.
+    argument or an attribute that is set; `[]=`; `import`; `await`; and
+    `SECRET_WORD`, if its text may name a secret. Nested definitions count.
     """
 
     encoded: msgspec.Raw

@@ -41,7 +41,8 @@ def _describe(route: Route) -> RouteRecord:
     is_whole = len(sent) == 1 and sent[0].source == "body"
     body = sent[0].type if is_whole else _object_type(sent)
     response = route.signature.response
-    serializer = _serializer(route)
+    serializer = serializer_of(route)
+    serializer = serializer and type_text(m, serializer)
     if serializer and route.method in ("POST", "PUT", "PATCH"):
         body = serializer
     return RouteRecord(
@@ -78,7 +79,7 @@ def _parameters(route: Route) -> list[ParameterRecord]:
     return [*found.values()]
 
 
-def _serializer(route: Route) -> str | None:
+def serializer_of(route: Route) -> Value:
     """A REST framework view's `serializer_class`, for the methods that the framework supplies."""
     cls = route.view.target
     if (
@@ -88,7 +89,7 @@ def _serializer(route: Route) -> str | None:
     ):
         return None
     declared = find_in_class(route.machine, cls, "serializer_class")
-    return None if declared is MISSING else type_text(route.machine, declared)
+    return None if declared is MISSING else route.machine.read(declared)
 
 
 _STANDARD_MEMBERS = frozenset(

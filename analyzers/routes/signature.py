@@ -51,6 +51,7 @@ class Input(Entity):
     required: bool
     owner: Function | Class
     provider: Value = None  # the dependency that fills it
+    options: Object | None = None  # its `Query(...)` or the like
 
 
 class Signature(Entity):
@@ -177,7 +178,16 @@ class _Reader:
                     self._read_fields(kind, source)
                     return
         self.signature.inputs.append(
-            Input(declared.name, alias, source, declared.type, declared.required, owner, provider)
+            Input(
+                declared.name,
+                alias,
+                source,
+                declared.type,
+                declared.required,
+                owner,
+                provider,
+                declared.options,
+            )
         )
 
     def _locate(self, declared: _Declared, inherited: Source | None) -> tuple[str, Source]:

@@ -1,0 +1,1 @@
+"""One flow analysis for every flow rule: function summaries, joined into a call graph."""

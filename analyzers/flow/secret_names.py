@@ -1,0 +1,61 @@
+"""Which names are those of secrets: of variables, fields, keys, headers and cookies."""
+
+import re
+from functools import lru_cache
+
+from .values import DIGEST, SECRET
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_SECRETS = frozenset(
+    {"password", "passwd", "passphrase", "secret", "token", "apikey", "jwt", "authorization"}
+)
+_SECRET_KEYS = frozenset(
+    {"api", "secret", "private", "signing", "encryption", "master", "admin", "auth", "license"}
+)
+_DIGESTS = frozenset({"signature", "digest", "hmac", "sig"})
+_TRANSPARENT_ENDS = frozenset({"value", "str", "string", "bytes", "plain", "plaintext", "header"})
+_ABOUT_A_SECRET = frozenset(
+    {"has", "is", "use", "uses", "with", "without", "no", "num", "max", "min", "show", "hide"}
+    | {"require", "requires", "needs", "allow", "enable", "masked", "redacted", "truncated"}
+    | {"missing", "should", "can", "include", "per", "by", "for", "encrypted", "obfuscated"}
+)
+_OTHER_TOKENS = frozenset(
+    {"page", "next", "continuation", "pagination", "cursor", "sync", "cancel", "cancellation"}
+    | {"idempotency", "context", "ctx", "eos", "bos", "pad", "stop", "first", "last", "prev"}
+    | {"lease", "lock", "resume", "progress", "version", "search", "device", "push", "var"}
+)
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@lru_cache(maxsize=65536)
+def marks_of_name(name: str) -> int:
+    """The last word decides: `reset_token` is a secret, and `token_url` is not."""
+    words = words_of(name) if len(name) < 60 and " " not in name else []
+    while len(words) > 1 and words[-1] in _TRANSPARENT_ENDS:
+        words.pop()
+    if not words or not _ABOUT_A_SECRET.isdisjoint(words[:-1]):
+        return 0
+    *first, last = words
+    if last == "hash":
+        return DIGEST if marks_of_name("_".join(first)) else 0
+    if last in _DIGESTS:
+        return DIGEST
+    if last == "token" and first and first[-1] in _OTHER_TOKENS:
+        return 0
+    if last in _SECRETS or (last == "key" and first and first[-1] in _SECRET_KEYS):
+        return DIGEST if {"hashed", "csrf", "xsrf"} & {*first} else SECRET
+    return 0
+
+
+def is_session_cookie(name: str) -> bool:
+    """Whether a cookie of this name signs its holder in."""
+    words = words_of(name)
+    if not words or any("csrf" in word or "xsrf" in word for word in words):
+        return False
+    if words[-1] in ("id", "key", "cookie", "name") and len(words) > 1:
+        return is_session_cookie("_".join(words[:-1])) or marks_of_name(name) == SECRET
+    ends = ("session", "sessionid", "sessid", "sess", "auth", "refresh", "access", "bearer")
+    return words[-1].endswith(ends) or words[-1] == "sid" or marks_of_name(name) == SECRET

@@ -1,0 +1,76 @@
+"""Building text from parts, and whether request data in it can still choose a host."""
+
+import re
+
+from .values import (
+    HOST,
+    UNKNOWN_PART,
+    Fixed,
+    Flow,
+    Shape,
+    Text,
+)
+
+_BEFORE_THE_PATH = re.compile(rf"|[\w{UNKNOWN_PART}]+:/?|([\w{UNKNOWN_PART}]+:)?//[^/?#]*")
+_FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{([^{}!:.\[]*)[^{}]*\}")
+_PERCENT_FIELD = re.compile(r"%%|%(?:\((\w+)\))?[-+ #0-9.]*([a-zA-Z])")
+_LONGEST = 2000
+
+
+def concatenate(parts: list[Flow]) -> Flow:
+    text, marks, is_setting = "", 0, False
+    for part in parts:
+        ref = part.ref
+        can_choose_host = not part.marks & HOST or _BEFORE_THE_PATH.fullmatch(text[:200])
+        marks |= part.marks if can_choose_host else part.marks & ~HOST
+        if type(ref) is Text:
+            # A setting that is empty by default is not empty in a deployment.
+            text += ref.text or UNKNOWN_PART * ref.is_setting
+            is_setting |= ref.is_setting
+        else:
+            text += str(ref.value) if type(ref) is Fixed else UNKNOWN_PART
+    return Flow(
+        Text(text if len(text) < _LONGEST else text[:_LONGEST] + UNKNOWN_PART, is_setting), marks
+    )
+
+
+def _filled(
+    template: Flow,
+    field: re.Pattern[str],
+    positional: list[Flow],
+    named: dict[str, Flow],
+    rest: Flow,
+) -> Flow:
+    if type(template.ref) is not Text:
+        return concatenate([template, *positional, *named.values(), rest])
+    text, parts, end = template.ref.text, list[Flow](), 0
+    remaining = iter(positional)
+    for match in field.finditer(text):
+        parts.append(Flow(Text(text[end : match.start()])))
+        end = match.end()
+        if match[0] in ("%%", "{{", "}}"):
+            continue
+        key = match[1] or ""
+        if key.isdigit():
+            value = positional[int(key)] if int(key) < len(positional) else rest
+        else:
+            value = named.get(key, rest) if key else next(remaining, rest)
+        is_number = field is _PERCENT_FIELD and match[2] in "dif"
+        parts.append(Flow() if is_number else value)
+    result = concatenate([*parts, Flow(Text(text[end:]))])
+    return Flow(result.ref, result.marks | template.marks)
+
+
+def formatted(template: Flow, positional: list[Flow], named: dict[str, Flow], rest: Flow) -> Flow:
+    """`template.format(...)`. `rest` stands for whatever was unpacked into the arguments."""
+    return _filled(template, _FORMAT_FIELD, positional, named, rest)
+
+
+def interpolated(template: Flow, values: Flow) -> Flow:
+    """`template % values`."""
+    ref = values.ref
+    if type(ref) is Shape and ref.kind == "tuple":
+        return _filled(template, _PERCENT_FIELD, [value for _, value in ref.fields], {}, Flow())
+    if type(ref) is Shape and ref.kind == "dict" and ref.fields:
+        return _filled(template, _PERCENT_FIELD, [values], dict(ref.fields), Flow())
+    return _filled(template, _PERCENT_FIELD, [values], {}, Flow(None, values.marks))

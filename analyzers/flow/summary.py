@@ -1,0 +1,75 @@
+"""What one function does, given what is known of its arguments."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...core.diagnostics import Place
+from ...core.entity import Entity
+from ..evaluation.values import Function
+from ..python import nodes as n
+from .tables import DATABASES, EventKind, PlaceholderStyle
+from .values import NOTHING, SQL_CLAUSE, Flow
+
+if TYPE_CHECKING:
+    from .frame import Frame
+
+
+class Closure(Entity):
+    """A function defined inside the one being walked. It sees that one's variables."""
+
+    function: Function
+    frame: Frame
+
+
+class CallSite(Entity):
+    """A call with its evaluated arguments."""
+
+    node: n.Call
+    name: str  # a library's call by its whole name; else just the name that is written
+    positional: list[Flow]
+    named: dict[str, Flow]
+    is_open: bool = False  # something unknown was unpacked into the arguments
+
+    def get(self, position: int | None, *keywords: str) -> Flow | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((self.named[keyword] for keyword in keywords if keyword in self.named), None)
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    place: Place
+    subject: str  # the value or the call, as a message would name it
+    call: CallSite | None = None
+    carriers: tuple[str, ...] = ()  # the local names that hold request data here
+
+    @property
+    def placeholder_style(self) -> PlaceholderStyle | None:
+        """How the driver that executes this SQL marks a bound value."""
+        name = self.call.name if self.call else ""
+        if name.endswith(("exec_driver_sql", "executescript", "extra")):
+            return None
+        first = self.call.get(0) if self.call else None
+        is_clause = first is not None and first.ref is SQL_CLAUSE
+        return "named" if is_clause else DATABASES.get(name.partition(".")[0])
+
+
+class Edge(NamedTuple):
+    place: Place
+    callee: Summary
+    in_thread: bool
+
+
+class Summary(Entity):
+    function: Function
+    result: Flow = NOTHING
+    returns: bool = True  # false when it always raises
+    raises: bool = False
+    events: list[Event] = []
+    edges: list[Edge] = []
+    library_calls: list[tuple[n.Call, str]] = []
+    checked: dict[str, int] = {}
+    """For each parameter, the dangers that the function tests it for."""
+    own_fields: dict[str, Flow] = {}
+    """What it stores on its first parameter."""
