@@ -73,7 +73,7 @@ def describe_diagnostics(diagnostics: list[Diagnostic], root: Path) -> Iterator[
         yield from details
         if path != ".":
             yield f"  --> {styled(f'{path}:{diagnostic.line}:{diagnostic.column}', 'place')}"
-        yield from _frame(sources[path], diagnostic.line, diagnostic.column, tone)
+            yield from _frame(sources[path], diagnostic.line, diagnostic.column, tone)
         for evidence in diagnostic.evidence:
             place = styled(f"{evidence.file}:{evidence.line}", "place")
             yield f"  {place}: {plain(evidence.message)}"

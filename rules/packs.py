@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ..core.cache import code_stamp
 from ..core.errors import NifraError
+from ..fixes.planning import describe_error
 from .definition import Rule
 
 _SECTION = re.compile(r"^\[nifra\.rules\]\s*$(.*?)(?=^\[|\Z)", re.M | re.S)
@@ -64,45 +65,11 @@ def _load(name: str, target: str) -> Pack:
         module = import_module(target)
         rules = rules_in(module)
     except (Exception, SystemExit) as error:
-        cause = f"The rule pack {name} cannot be loaded: {_described(error)}"
+        cause = f"The rule pack {name} cannot be loaded: {describe_error(error)}"
         raise NifraError(cause, remedy) from None
     if not rules:
         raise NifraError(f"The rule pack {name} declares no rule in `{target}`.", remedy)
     top = sys.modules[target.partition(".")[0]]
     folders = [Path(folder) for folder in getattr(top, "__path__", ())]
     stamp = code_stamp(*folders) if folders else os.stat(top.__file__ or "").st_ctime_ns
-    return Pack(name, [_guarded(rule, name) for rule in rules], stamp)
-
-
-def _guarded(rule: Rule, pack: str) -> Rule:
-    """A rule that crashes names its pack, and never counts as having found nothing."""
-    from dataclasses import replace
-    from functools import wraps
-
-    from .definition import Finding
-    from .project import Project
-
-    @wraps(rule.check)
-    def check(project: Project) -> list[Finding]:
-        try:
-            findings = [*rule.check(project)]
-            if not all(type(f) is Finding and f.at.file and f.fix for f in findings):
-                raise TypeError("a rule must yield Findings, each with a Place and a fix")
-        except NifraError:
-            raise
-        except Exception as error:
-            raise NifraError(
-                f"{rule.code} of the rule pack {pack} failed: {_described(error)}",
-                f'Correct the rule, or set {rule.code} = "off" under `rules` in the config.',
-            ) from None
-        return findings
-
-    return replace(rule, check=check)
-
-
-def _described(error: BaseException) -> str:
-    from traceback import extract_tb
-
-    frames = [f for f in extract_tb(error.__traceback__) if f.filename[0] != "<"]
-    place = f" ({frames[-1].filename}:{frames[-1].lineno})" if len(frames) > 1 else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return Pack(name, rules, stamp)

@@ -16,6 +16,7 @@ _REQUIREMENTS_FILE = re.compile(r"(^|/)(requirements/[^/]+|[^/]*requirements[^/]
 _FOR_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|test|doc|lint|ci\b|local|typing)")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
 _URL_NAME = re.compile(r"egg=([\w.-]+)|://[^@\s]*(?:@[^/\s]*/[^@\s]*)?/([\w.-]+?)(?:\.git|@|$)")
+_HEADER_BYTES = 4000
 _SCRIPT_BLOCK = re.compile(r"^# /// script\s*$(.*?)^# ///\s*$", re.M | re.S)
 # Their requirements add to the project's, where a service's replace them.
 _AUXILIARY = re.compile(r"(^|/)(tests?|docs?|benchmarks?|e2e)(/|$)")
@@ -71,7 +72,8 @@ class Declarations:
 
     def governing(self, path: str) -> list[Declared]:
         """The nearest declarations first, then those that add to them."""
-        if b"# /// script" in self._files[path].data and (script := _script(self._files[path])):
+        file = self._files[path]
+        if b"# /// script" in file.data[:_HEADER_BYTES] and (script := _script(file)):
             return [script]
         key = dirname(path), is_test_file(path)
         if key not in self._governing:

@@ -15,7 +15,7 @@ _MODULE_FILE = re.compile(r"^([\w/]+)(?:\.[\w-]+)?\.(?:py|so|pyd),", re.M)
 
 
 def normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return name.replace("_", "-").replace(".", "-").lower()
 
 
 def installed_folders(workspace: Workspace) -> dict[str, str]:
@@ -25,8 +25,7 @@ def installed_folders(workspace: Workspace) -> dict[str, str]:
         for folder in find_interpreter(workspace).site_packages:
             for name in os.listdir(folder):
                 if name.endswith(".dist-info") and name.isascii():
-                    key = name.partition("-")[0].replace("_", "-").replace(".", "-").lower()
-                    found.setdefault(key, f"{folder}/{name}")
+                    found.setdefault(normalised(name.partition("-")[0]), f"{folder}/{name}")
     return found
 
 
@@ -36,6 +35,12 @@ def enclosing_pyproject(root: Path) -> bytes:
         return b""
     paths = (folder / PYPROJECT for folder in folders_above(root))
     return next((read_source(str(path), PYPROJECT).data for path in paths if path.exists()), b"")
+
+
+def mentions(folder: str | None, package: str) -> bool:
+    """A quick test before `modules_of`: a large distribution lists thousands of files."""
+    top = package.partition(".")[0]
+    return folder is not None and top in (_text(folder, "top_level.txt") or _text(folder, "RECORD"))
 
 
 def modules_of(folder: str) -> set[str]:

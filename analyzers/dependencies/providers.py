@@ -6,10 +6,11 @@ from functools import cache, cached_property
 
 from ...core.workspace import Workspace
 from .declarations import Requirement
-from .installed import installed_folders, modules_of, normalised
+from .installed import installed_folders, mentions, modules_of, normalised
 from .tables import BRINGS, NAMESPACES, PROVIDERS
 
 _AFFIXES = re.compile(r"^(python3?-|py-?|django-)|-?(python|py|sdk|client|binary|lite|ng|\d+)$")
+_NO_PROVIDER = re.compile(r"^types-|-stubs$|\[")
 _API_VERSION = re.compile(r"_v\d\w*$")
 _KNOWN = {name for names in PROVIDERS.values() for name in names}
 
@@ -47,7 +48,9 @@ def with_what_they_bring(requirements: Iterable[Requirement]) -> set[str]:
 class Providers:
     """The tables answer first; the environment is read only for what they leave open."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, imported: Iterable[str]) -> None:
+        # A distribution that is imported under its own name is not also taken for another's.
+        self._explained = _KNOWN | {*map(normalised, imported)}
         self._workspace = workspace
         self.modules = cache(self._modules)
 
@@ -63,7 +66,7 @@ class Providers:
         named = names.intersection(PROVIDERS.get(package, [normalised(package)]))
         return (
             named
-            or {name for name in names if self._installs(name, package)}
+            or {n for n in names & self.installed.keys() if self._installs(n, package)}
             or {name for name in names if self._may_provide(name, package)}
         )
 
@@ -72,22 +75,27 @@ class Providers:
         listed = PROVIDERS.get(package, [])
         if len(listed) == 1:
             return listed[0], True
-        installed = [name for name in listed or self.installed if self._installs(name, package)]
+        candidates = listed or [n for n, at in self.installed.items() if mentions(at, package)]
+        installed = [name for name in candidates if self._installs(name, package)]
         return [*installed, *listed, normalised(package)][0], len(installed) == 1
 
     def _installs(self, name: str, package: str) -> bool:
-        return any(
+        return mentions(self.installed.get(name), package) and any(
             f"{package}.".startswith(f"{module}.") or module.startswith(f"{package}.")
             for module in self.modules(name)
         )
 
     def _may_provide(self, name: str, package: str) -> bool:
         """By the likeness of the names, for a distribution of which nothing else is known."""
-        if name in _KNOWN or self.modules(name) or name.startswith("types-") or "[" in name:
+        if name in self._explained or _NO_PROVIDER.search(name):
             return False
-        wanted = normalised(package)
-        if package in PROVIDERS:  # only a fork or another build will do: `django-redis` will not
-            return not name.startswith("django-") and _AFFIXES.sub("", name) == wanted
-        bare, wanted = (_AFFIXES.sub("", each).replace("-", "") for each in (name, wanted))
-        is_part = min(len(bare), len(wanted)) > 2 and (wanted in bare or bare in wanted)
-        return not name.endswith("-stubs") and (bare == wanted or is_part)
+        wanted, bare = normalised(package), _AFFIXES.sub("", name)
+        if package in PROVIDERS or "." in package:  # a fork will do, but `django-redis` will not
+            is_alike = bare == wanted and not name.startswith("django-")
+        else:
+            family = wanted.partition("-")[0]
+            words = [w for w in bare.split("-") if len(w) > 3 and w not in (family, "core")]
+            short, long = sorted((bare.replace("-", ""), wanted.replace("-", "")), key=len)
+            is_part = (len(short) > 2 and short in long) or f"-{wanted}-" in f"-{name}-"
+            is_alike = is_part or any(word in wanted for word in words)
+        return is_alike and not self.modules(name)

@@ -14,7 +14,7 @@ from ..python.nodes import Import, ImportContext
 from .declarations import Declarations, Declared, Requirement
 from .installed import enclosing_pyproject, is_plugin, normalised, requirements_of
 from .providers import Providers, package_of, with_what_they_bring
-from .tables import PROVIDERS, STANDARD, SUPPLIED, USED_WITHOUT_IMPORT
+from .tables import NAMESPACES, PROVIDERS, STANDARD, SUPPLIED, USED_WITHOUT_IMPORT
 
 _NOT_NEEDED = int(ImportContext.TYPE_CHECKING | ImportContext.OPTIONAL)
 _BUILD_SCRIPTS = ("setup.py", "hatch_build.py", "pdm_build.py", "noxfile.py")
@@ -35,16 +35,13 @@ class Dependencies:
         self.declarations = Declarations(
             analysis.snapshot, enclosing_pyproject(analysis.workspace.root)
         )
-        self._providers = Providers(analysis.workspace)
+        self._providers = Providers(analysis.workspace, {found[-1] for found in self._imports})
         self._available = cache(_available)
         self._among = cache(self._providers_among)
-        self._package_of = cache(package_of)
         self._name_for = cache(self._providers.name_for)
-        index = analysis.codebase.index
-        self._own_names = {part for key in index.files for part in key.split("/")}
 
     def undeclared(self) -> Iterator[Undeclared]:
-        for path, governing, statement, package in self._imports():
+        for path, governing, statement, package in self._imports:
             if (
                 not statement.context & _NOT_NEEDED
                 and not any(declared.is_open for declared in governing)
@@ -83,8 +80,7 @@ class Dependencies:
 
     @cached_property
     def _imported(self) -> set[str]:
-        imports = self._imports()
-        return {name for _, by, _, package in imports for name in self._among(package, by)}
+        return {name for _, by, _, package in self._imports for name in self._among(package, by)}
 
     def _may_be_used_otherwise(self, name: str) -> bool:
         folder = self._providers.installed.get(name)
@@ -99,31 +95,37 @@ class Dependencies:
         sources = self._analysis.snapshot.ending_in(".py", "Makefile")
         return any(named.search(f.data) for f in sources if not f.path.endswith("setup.py"))
 
-    def _imports(self) -> Iterator[tuple[str, tuple[Declared, ...], Import, str]]:
-        """Each import from outside the standard library, in a file that declarations govern."""
-        if not self.declarations.folders:
-            return
-        for path, facts in self._analysis.codebase.facts.items():
-            governing = (*self.declarations.governing(path),)
-            for statement in facts.imports if governing else ():
-                if not statement.level and statement.module.partition(".")[0] not in STANDARD:
-                    name = statement.name if statement.name != "*" else None
-                    dotted = f"{statement.module}.{name}" if name else statement.module
-                    if package := self._package_of(dotted):
-                        yield path, governing, statement, package
+    @cached_property
+    def _imports(self) -> list[tuple[str, tuple[Declared, ...], Import, str]]:
+        """The imports that may be of a third party, in the files that declarations govern."""
+        codebase = self._analysis.codebase
+        own = {part for key in codebase.index.files for part in key.split("/")}
+        own -= {name.partition(".")[0] for name in (*PROVIDERS, *NAMESPACES)}
+        declared = {r.name for d in self.declarations.folders.values() for r in d.requirements}
+        skipped = STANDARD | {name for name in own if normalised(name) not in declared}
+        by_file = codebase.facts.items() if self.declarations.folders else ()
+        modules = {statement.module for _, facts in by_file for statement in facts.imports}
+        foreign = {module for module in modules if module.partition(".")[0] not in skipped}
+        owner = cache(package_of)
+        found: list[tuple[str, tuple[Declared, ...], Import, str]] = []
+        for path, facts in by_file:
+            statements = [s for s in facts.imports if s.module in foreign and not s.level]
+            governing = (*self.declarations.governing(path),) if statements else ()
+            for s in statements if governing else ():
+                is_named = s.name not in (None, "*")
+                if package := owner(f"{s.module}.{s.name}" if is_named else s.module):
+                    found.append((path, governing, s, package))
+        return found
 
     def _providers_among(self, package: str, governing: tuple[Declared, ...]) -> set[str]:
-        names = self._available(governing)
-        if package in self._own_names and package not in PROVIDERS:
-            return names & {normalised(package)}  # spares reading the environment
-        return self._providers.among(package, names)
+        return self._providers.among(package, self._available(governing))
 
     def _is_own(self, module: str, package: str, path: str) -> bool:
         top, index = package.partition(".")[0], self._analysis.codebase.index
         if package not in PROVIDERS and top == package:
             workspace = self._analysis.workspace
             return (
-                top in self._own_names
+                any(top in key.split("/") for key in index.files)
                 or top in SUPPLIED
                 or top == workspace.root.name
                 or _GENERATED.fullmatch(top) is not None

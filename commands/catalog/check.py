@@ -84,10 +84,10 @@ def _update_baseline(report: Report, analysis: Analysis) -> None:
 
 
 def _unchecked(entries: baseline.Baseline, report: Report) -> baseline.Baseline:
-    """The entries of which this run can say nothing, because types were not checked."""
-    if report.typecheck != "skipped" and all(map(baseline.is_acceptable, report.diagnostics)):
-        return baseline.Baseline()
-    return baseline.Baseline({key: n for key, n in entries.items() if _is_of_types(key.code)})
+    """The entries of which this run can say nothing: their rule was left out, or could not run."""
+    idle = {d.code for d in report.diagnostics if not baseline.is_acceptable(d)}
+    idle |= {*filter(_is_of_types, all_rules())} if report.typecheck == "skipped" else set()
+    return baseline.Baseline({key: n for key, n in entries.items() if key.code in idle})
 
 
 def _is_of_types(code: str) -> bool:

@@ -71,9 +71,8 @@ def test_the_documented_test_passes(run, project):
         (RULE + RULE.replace("def check", "def again"), "which acme-rules already has"),
         ("import missing_module", "cannot be loaded: ModuleNotFoundError"),
         ("", "declares no rule"),
-        (RULE.replace("project.routes", "project.rutes"), "ACME-001 of the rule pack"),
     ],
-    ids=["reserved", "built in", "twice", "import", "empty", "crash"],
+    ids=["reserved", "built in", "twice", "import", "empty"],
 )
 def test_a_broken_pack_is_a_clear_error(run, source, words):
     done = run(source)
@@ -90,3 +89,11 @@ def test_a_checkout_cannot_bring_its_own_pack(run, project):
     )
     assert project_codes(run(RULE)) == ["ACME-001"]
     assert not (project.root / "ran").exists()
+
+
+def test_a_rule_that_crashes_fails_the_check_and_keeps_its_baseline(run, project):
+    update = [NIFRA, "check", "--lints-only", "--update-baseline"]
+    assert run(RULE, update).returncode == 0
+    done = run(RULE.replace("project.routes", "project.rutes"), update)
+    assert done.returncode == 1 and "rutes" in done.stdout
+    assert run(RULE).returncode == 0
