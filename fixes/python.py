@@ -15,7 +15,7 @@ PlaceholderStyle = Literal["qmark", "format", "numeric", "named"]
 
 
 class PythonCodemod(Codemod, frozen=True):
-    """Its first field is a place in the one file that it reads and edits."""
+    """Its first field is a place in the one file that it edits."""
 
     module: ClassVar[str]
     """In `codemods/`; its `edits` takes the parsed file, and then the fields."""
@@ -25,15 +25,20 @@ class PythonCodemod(Codemod, frozen=True):
         place: Place = msgspec.structs.astuple(self)[0]
         return place.file
 
+    def from_other_files(self, snapshot: Snapshot) -> tuple[object, ...]:
+        """Further arguments for the module. They are worked out on every run, so must be cheap."""
+        return ()
+
     def depends_on(self, snapshot: Snapshot) -> object:
-        return snapshot.files[self.path].digest
+        return snapshot.files[self.path].digest, self.from_other_files(snapshot)
 
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         from .codemods.source import Unmendable, parsed
 
         find = import_module(f".codemods.{self.module}", __package__).edits
+        arguments = (*msgspec.structs.astuple(self), *self.from_other_files(snapshot))
         try:
-            return find(parsed(snapshot.files[self.path]), *msgspec.structs.astuple(self))
+            return find(parsed(snapshot.files[self.path]), *arguments)
         except Unmendable:
             return []
 
@@ -55,16 +60,10 @@ class DropAsync(PythonCodemod, frozen=True):
     module = "drop_async"
     function: Place
 
-    def depends_on(self, snapshot: Snapshot) -> object:
-        return super().depends_on(snapshot), self._is_awaited(snapshot)
-
-    def edits(self, snapshot: Snapshot) -> list[Edit]:
-        return [] if self._is_awaited(snapshot) else super().edits(snapshot)
-
-    def _is_awaited(self, snapshot: Snapshot) -> bool:
+    def from_other_files(self, snapshot: Snapshot) -> tuple[object, ...]:
         from .codemods.awaited import is_awaited
 
-        return is_awaited(snapshot, self.function)
+        return (is_awaited(snapshot, self.function),)
 
 
 class CompareDigest(PythonCodemod, frozen=True):
@@ -92,6 +91,11 @@ class BindSqlValues(PythonCodemod, frozen=True):
     style: PlaceholderStyle
     tainted: tuple[str, ...]
     """The local names through which request data arrives."""
+
+    def from_other_files(self, snapshot: Snapshot) -> tuple[object, ...]:
+        from .codemods.sql_templates import imported_templates
+
+        return (imported_templates(snapshot, self.path),)
 
 
 class MoveAbove(PythonCodemod, frozen=True):

@@ -15,20 +15,28 @@ _NOT_TEXT = frozenset({"int", "float", "bool", "UUID", "date", "datetime", "Deci
 
 
 def edits(
-    source: Source, place: Place, style: PlaceholderStyle, tainted: tuple[str, ...]
+    source: Source,
+    place: Place,
+    style: PlaceholderStyle,
+    tainted: tuple[str, ...],
+    templates: dict[str, str],
 ) -> list[Edit]:
     calls = source.nodes_at(place, ast.Call)
     call = sole([call for call in calls if call.args and RUNS_SQL.fullmatch(last_name(call))])
-    return _Binder(Trace(source, call), style, set(tainted)).edits()
+    trace = Trace(source, call)
+    texts = Texts(lambda name: templates.get(name) or trace.constant(name))
+    return _Binder(trace, texts, style, set(tainted)).edits()
 
 
 class _Binder:
-    def __init__(self, trace: Trace, style: PlaceholderStyle, tainted: set[str]) -> None:
+    def __init__(
+        self, trace: Trace, texts: Texts, style: PlaceholderStyle, tainted: set[str]
+    ) -> None:
         self._trace = trace
         self._source = trace.source
         self._style: PlaceholderStyle = style
         self._tainted = tainted
-        self._texts = Texts(trace.constant)
+        self._texts = texts
 
     def edits(self) -> list[Edit]:
         parts, texts = self._trace.parts, self._texts

@@ -13,7 +13,8 @@ _NEEDS_THE_LOOP = frozenset(
 )
 
 
-def edits(source: Source, place: Place) -> list[Edit]:
+def edits(source: Source, place: Place, is_awaited: bool) -> list[Edit]:
+    require(not is_awaited)
     function = sole(source.nodes_at(place, ast.AsyncFunctionDef))
     require(not any(_needs_async(node) for part in function.body for node in walk_eagerly(part)))
     # Any other decorator may await what it wraps.

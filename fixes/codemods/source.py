@@ -92,6 +92,19 @@ class Source:
         scopes = (a for a in self.ancestors(node) if isinstance(a, Definition | ast.Lambda))
         return next(scopes, self.tree)
 
+    def constant(self, bindings: list[ast.AST], *scopes: ast.AST) -> str | None:
+        """The text of a name whose sole binding assigns it a literal, in one of the scopes."""
+        if len(bindings) != 1 or self.scope_of(bindings[0]) not in scopes:
+            return None
+        match self.parents[bindings[0]]:
+            case (
+                ast.Assign(value=ast.Constant(str(text)))
+                | ast.AnnAssign(value=ast.Constant(str(text)))
+            ):
+                return text
+            case _:
+                return None
+
     def nodes_at(self, place: Place, *kinds: type[N]) -> list[N]:
         """Outermost first: every call in `a.b().c()` starts at the same place."""
         offset = self.line_start(place.line) + place.column - 1

@@ -12,7 +12,6 @@ from itertools import count
 from typing import NamedTuple
 
 import libcst as cst
-import libcst.matchers as m
 
 from .source import Unmendable, require
 
@@ -30,6 +29,13 @@ class Hole(NamedTuple):
     @property
     def tree(self) -> ast.expr:
         return ast.parse(f"({self.code})", mode="eval").body
+
+
+def _comments(node: cst.CSTNode) -> list[str]:
+    """`libcst.matchers` could find them, but takes 0.3 s to import."""
+    if isinstance(node, cst.Comment):
+        return [node.value]
+    return [comment for child in node.children for comment in _comments(child)]
 
 
 class Texts:
@@ -52,7 +58,7 @@ class Texts:
     def read(self, code: str) -> str:
         require(not re.search(f"{HOLE}|{BREAK}", code))
         node = cst.parse_expression(f"({code})")
-        self.comments += [_code(comment) for comment in m.findall(node, m.Comment())]
+        self.comments += _comments(node)
         return self._text(node.with_changes(lpar=node.lpar[1:], rpar=node.rpar[:-1]))
 
     def _text(self, node: cst.BaseExpression) -> str:

@@ -46,17 +46,8 @@ class Trace:
         return names
 
     def constant(self, name: str) -> str | None:
-        everywhere = self.source.bindings.get(name, [])
-        found = self.bindings(name) or everywhere
-        if len(found) == 1 and self.source.scope_of(found[0]) in (self.function, self.source.tree):
-            match self.source.parents[found[0]]:
-                case ast.Assign(value=ast.Constant(str(text))):
-                    return text
-                case ast.AnnAssign(value=ast.Constant(str(text))):
-                    return text
-                case _:
-                    pass
-        return None
+        found = self.bindings(name) or self.source.bindings.get(name, [])
+        return self.source.constant(found, self.function, self.source.tree)
 
     def annotation(self, node: ast.expr) -> str:
         """The name of a parameter's type, or of the call that an expression is."""
