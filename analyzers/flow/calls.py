@@ -170,7 +170,9 @@ def _enter(
     if summary is None:
         return None
     if not frame.is_peeking:
-        frame.summary.edges.append(Edge(frame.place(site.node), summary, in_thread))
+        frame.summary.edges.append(
+            Edge(frame.place(site.node), summary, in_thread or frame.runs_once)
+        )
         frame.has_left |= not summary.returns and not in_thread
         frame.summary.raises |= not summary.returns
     if summary.checked and frame.is_marked:
@@ -180,6 +182,8 @@ def _enter(
             (value, summary.checked[name]) for name, value in passed if name in summary.checked
         ]
         frame.checked_by[site.node] = cleared
+        for _, dangers in cleared:
+            frame.note_check(dangers)
         if summary.raises and not frame.is_peeking:
             checks.apply(frame, cleared)
             frame.summary.raises = True

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..evaluation.values import External
 from ..python import nodes as n
 from ..python.text import last_name
-from ..python.walk import walk
 from .values import DANGERS, HOST, PATH, UNTRUSTED, Text
 
 if TYPE_CHECKING:
@@ -36,6 +35,7 @@ _LIBRARY_CHECKS = {
     "url_has_allowed_host_and_scheme": HOST, "is_safe_url": HOST, "is_relative_to": PATH,
     "issubset": DANGERS,
 }  # fmt: skip
+_LOOKUP = re.compile(r"_?(get|find|fetch|load|lookup)(_|$)")
 _ONLY_A_SCHEME = re.compile(r"/|\w+(:/*)?")
 
 Clearances = list[tuple[n.Expr, int]]
@@ -70,12 +70,17 @@ def verdicts_of(frame: Frame, test: n.Expr) -> Verdicts:
     if type(test) is n.Call:
         return _of_call(frame, test)
     if type(test) is n.Name and test.id in frame.definitions:
-        return frame.remembered_verdicts.get(test.id) or Verdicts([], [], _of_parts(frame, test, 0))
+        definition = frame.definitions.pop(test.id)  # so that `ok = ok and ...` ends
+        found = verdicts_of(frame, definition) if frame.is_verdict.get(test.id) else NONE
+        frame.definitions[test.id] = definition
+        return found if any(found) else Verdicts([], [], _of_parts(frame, test, 0))
     return Verdicts([], [], _of_parts(frame, test, 0)) if type(test) is n.Attr else NONE
 
 
 def _of_comparison(frame: Frame, test: n.Compare) -> Verdicts:
     left, right = test.left, test.right
+    if test.op in ("<", ">", ">="):
+        return NONE
     if type(right) is n.Const and (right.value is None or type(right.value) is bool):
         inner = verdicts_of(frame, left)
         is_negated = (test.op in ("is", "==")) != (right.value is True)
@@ -101,12 +106,15 @@ def _of_parts(frame: Frame, subject: n.Expr, whole: int) -> Clearances:
     nodes = [subject]
     if type(subject) is n.Name and subject.id in frame.definitions:
         nodes.append(frame.definitions[subject.id])
-    names = {
-        node.name if type(node) is n.Attr else node.id
-        for node in walk(nodes)
-        if isinstance(node, n.Attr | n.Name)
-    }
-    parts = {node.name for node in walk(nodes) if type(node) is n.Attr}
+    names, parts = set[str](), set[str]()
+    while nodes:
+        node = nodes.pop()
+        if type(node) is n.Name:
+            names.add(node.id)
+        elif type(node) is n.Attr:
+            parts.add(node.name)
+        nodes += [node.func, *node.args] if type(node) is n.Call else operands(node)
+    names |= parts
     if parts & _HOST_PARTS:
         return [(subject, HOST | whole * (type(subject) is n.Name) | _SPREADS)]
     if parts & _PATH_PARTS and ({"name"} != parts & _PATH_PARTS or "Path" in names):
@@ -149,7 +157,10 @@ def _of_call(frame: Frame, test: n.Call) -> Verdicts:
         return Verdicts([], [], [(argument, DANGERS) for argument in arguments])
     if name == "get" and receiver and arguments and not frame.peek(receiver[0]).marks:
         return Verdicts([(arguments[0], DANGERS)], [], [])  # it is a key of the app's own table
-    return Verdicts([], [], frame.checked_by.get(test, []))
+    # What a look-up finds is known to the app, and so is no stranger's path or host.
+    is_lookup = _LOOKUP.match(name) and not frame.peek(test).marks
+    found = [(argument, PATH | HOST) for argument in arguments if is_lookup]
+    return Verdicts(found, [], frame.checked_by.get(test, []))
 
 
 def _of_affix(frame: Frame, method: str, subject: n.Expr, affix: n.Expr) -> Clearances:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..evaluation.values import External, Function
 from ..python import nodes as n
-from ..python.text import as_text
+from ..python.text import as_text, last_name
 from . import calls, checks, members, strings
 from .checks import key_of, verdicts_of
 from .summary import Closure
@@ -17,6 +18,7 @@ from .values import (
     DANGERS,
     DIGEST,
     HARMLESS,
+    HOST,
     NOTHING,
     REQUEST,
     SCALAR,
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from .frame import Frame
 
 _A_PATH = External("pathlib.Path()")
+_EXPECTED = re.compile(r"expected|correct|valid|stored|real|configured|wanted|key$", re.I)
 _SHORTEST_SECRET = 6
 _NOT_SECRETS = frozenset({"undefined", "bearer", "bearer ", "password", "default", "changeme"})
 
@@ -58,7 +61,10 @@ def _attribute(frame: Frame, node: n.Attr) -> Flow:
         stored := frame.variables.get(f"{node.value.id}.{node.name}")
     ):
         return members.named(frame, stored, node.name)
-    return as_checked(frame, node, members.attribute(frame, evaluate(frame, node.value), node.name))
+    owner = evaluate(frame, node.value)
+    if owner.marks & HOST and node.name in ("hostname", "netloc"):
+        frame.note_check(HOST)
+    return as_checked(frame, node, members.attribute(frame, owner, node.name))
 
 
 def _subscript(frame: Frame, node: n.Subscript) -> Flow:
@@ -100,12 +106,15 @@ def _compare(frame: Frame, node: n.Compare) -> Flow:
     left, right = evaluate(frame, node.left), evaluate(frame, node.right)
     if node.op in ("==", "!=") and (left.marks ^ right.marks) & REQUEST:
         given, kept = (left, right) if left.marks & REQUEST else (right, left)
-        if _is_secret(resolved(frame.m, kept), given):
-            frame.report("compare", node, as_text(node.right if kept is right else node.left))
+        written = node.right if kept is right else node.left
+        if (kept.marks | given.marks) & (SECRET | DIGEST) and _is_secret(
+            resolved(frame.m, kept), given, written
+        ):
+            frame.report("compare", node, as_text(written))
     return SCALAR
 
 
-def _is_secret(kept: Flow, given: Flow) -> bool:
+def _is_secret(kept: Flow, given: Flow, written: n.Expr) -> bool:
     """Whether what the server compares a caller's value with is a secret."""
     ref = kept.ref
     if ref is COLUMN or ref is HARMLESS or type(ref) is Fixed or type(ref) is Shape:
@@ -117,7 +126,7 @@ def _is_secret(kept: Flow, given: Flow) -> bool:
     if type(ref) is Text and ref.literal is not None:
         text = ref.literal.lower()
         return len(text) >= _SHORTEST_SECRET and text not in _NOT_SECRETS and len({*text}) > 2
-    return True
+    return bool(_EXPECTED.search(last_name(written)))
 
 
 def _conditional(frame: Frame, node: n.IfExp) -> Flow:

@@ -9,9 +9,9 @@ from ...core.diagnostics import Place
 from ..evaluation.expressions import lookup
 from ..evaluation.values import Function, Scope
 from ..python import nodes as n
-from ..python.text import as_text
+from ..python.text import as_text, last_name
 from . import calls, checks, expressions, members, tables
-from .checks import Clearances, Verdicts, key_of, verdicts_of
+from .checks import Clearances, key_of, verdicts_of
 from .summary import CallSite, Closure, Event, Summary
 from .tables import EventKind
 from .typing_flows import lift
@@ -40,7 +40,8 @@ class Frame:
         self.is_peeking = False
         self.is_marked = False  # some variable has held request data, so tests are worth reading
         self.definitions: dict[str, n.Expr] = {}
-        self.remembered_verdicts: dict[str, Verdicts] = {}
+        self.is_verdict: dict[str, bool] = {}  # the variable may hold the outcome of a check
+        self.tests: list[n.Expr] = []  # of the `if`s around the present statement
         self.checked_by: dict[n.Call, Clearances] = {}
 
     def place(self, node: n.Call | n.Compare | None = None) -> Place:
@@ -64,8 +65,19 @@ class Frame:
                 subject,
                 call,
                 (*carriers, "request") if kind == "sql" else (),
+                tuple(self.tests),
             )
             self.summary.events.append(event)
+
+    @property
+    def runs_once(self) -> bool:
+        """Inside `if self._client is None:`, which sets something up for all later requests."""
+        for test in self.tests:
+            is_unset = type(test) is n.Unary or (type(test) is n.Compare and test.op == "is")
+            subject = test.value if type(test) is n.Unary else getattr(test, "left", test)
+            if is_unset and last_name(subject).startswith("_"):
+                return True
+        return False
 
     def peek(self, node: n.Expr) -> Flow:
         """Evaluate again, recording nothing."""
@@ -99,6 +111,12 @@ class Frame:
                 None, self.variables.get(slot, Flow(None, DANGERS)).marks & ~dangers
             )
         self.summary.checked[key] = self.summary.checked.get(key, 0) | dangers
+
+    def note_check(self, dangers: int) -> None:
+        """The function looks closely at request data, so callers may use it as a check."""
+        checked = self.summary.checked
+        for parameter in self.summary.function.node.parameters:
+            checked[parameter.name] = checked.get(parameter.name, 0) | (dangers & HOST)
 
     def run(self, body: list[n.Stmt]) -> bool:
         """Whether the end of the block can be reached."""
@@ -151,8 +169,10 @@ class Frame:
             fields = {**dict(ref.fields), text: flow if text else join(ref.get(None) or flow, flow)}
             updated = shaped("dict", [*fields.items()], ref.cls)
             self.variables[name] = Flow(updated.ref, updated.marks | current.marks * bool(ref.cls))
-        elif (flow.marks | key.marks) & DANGERS and (ref is None or type(ref) is Shape):
+        elif key.marks & DANGERS and (ref is None or type(ref) is Shape):
             self.variables[name] = Flow(None, current.marks | flow.marks | key.marks)
+        elif flow.marks & DANGERS and ref is None and not current.marks:
+            self.variables[name] = shaped("dict", [(text, flow)])
 
     def branch(self, arms: list[tuple[Clearances, Callable[[], bool]]]) -> bool:
         """Run each arm from the present state, and join those that go on."""
@@ -187,12 +207,10 @@ def _assign(frame: Frame, node: n.Assign) -> None:
         flow = Flow(Typed(node.annotation, frame.scope), flow.marks)
     for target in node.targets:
         frame.bind(target, flow)
-        if type(target) is n.Name and frame.is_marked:
-            frame.definitions[target.id] = node.value
-            found = verdicts_of(frame, node.value) if not flow.marks & DANGERS else None
-            frame.remembered_verdicts.pop(target.id, None)
-            if found and any(found):
-                frame.remembered_verdicts[target.id] = found
+        for name in target.items[:1] if type(target) is n.Sequence else [target]:
+            if type(name) is n.Name and frame.is_marked:
+                frame.definitions[name.id] = node.value
+                frame.is_verdict[name.id] = not flow.marks & DANGERS or name is not target
 
 
 def _augment(frame: Frame, node: n.AugAssign) -> None:
@@ -228,13 +246,18 @@ def _if(frame: Frame, node: n.If) -> bool:
     frame.evaluate(node.test)
     frame.has_left = False
     found = verdicts_of(frame, node.test) if frame.is_marked else checks.NONE
-    acts = node.orelse or any(not isinstance(s, n.Evaluate) or _leaves(s) for s in node.body)
-    return frame.branch(
+    acts = found.either_way and (
+        node.orelse or any(not isinstance(s, n.Evaluate) or _leaves(s) for s in node.body)
+    )
+    frame.tests.append(node.test)
+    goes_on = frame.branch(
         [
             (found.if_true + found.either_way, lambda: frame.run(node.body)),
             (found.if_false + (found.either_way if acts else []), lambda: frame.run(node.orelse)),
         ]
     )
+    frame.tests.pop()
+    return goes_on
 
 
 def _leaves(node: n.Evaluate) -> bool:

@@ -48,25 +48,23 @@ class _Swallow(NamedTuple):
 
 
 def open_gates(graph: CallGraph) -> Iterator[OpenGate]:
-    seen: set[tuple[Summary, bool]] = set()
-    for entry in graph.entries:
-        if entry.role in _GATE_ROLES:
-            for summary, ignores_result in _gate_code(entry):
-                if (summary, ignores_result) not in seen:
-                    seen.add((summary, ignores_result))
-                    yield from _Gate(graph.m, entry, summary, ignores_result).openings()
+    gates = {
+        (e.summary, e.ignores_result): e for e in reversed(graph.entries) if e.role in _GATE_ROLES
+    }
+    for entry in reversed(gates.values()):
+        for summary, ignores_result in _gate_code(entry):
+            yield from _Gate(graph.m, entry, summary, ignores_result).openings()
 
 
 def _gate_code(entry: Entry) -> Iterator[tuple[Summary, bool]]:
     """The gate and its helpers, each with whether only an exception from it can stop a request."""
     summary = entry.summary
     yield summary, entry.ignores_result
-    statements = {
-        (s.value.value if type(s.value) is n.Await else s.value)
-        for s in find_all(n.Evaluate, summary.function.node.body)
-    }
-    alone = {(call.line, call.column) for call in statements if type(call) is n.Call}
-    for edge in summary.edges:
+    helpers = [e for e in summary.edges if any(_swallows(e.callee.function.node.body, [], [], ""))]
+    effects = find_all(n.Evaluate, summary.function.node.body if helpers else [])
+    calls = (node.value.value if type(node.value) is n.Await else node.value for node in effects)
+    alone = {(call.line, call.column) for call in calls if type(call) is n.Call}
+    for edge in helpers:
         yield edge.callee, (edge.place.line, edge.place.column) in alone
 
 

@@ -20,6 +20,7 @@ from .values import (
     HOST,
     NOTHING,
     PATH,
+    RANDOM_ID,
     REQUEST,
     SCALAR,
     SECRET,
@@ -281,6 +282,7 @@ def _view(receiver: Flow, shape: Shape, name: str) -> Flow | None:
         return Flow(Shape("dict", shape.fields, shape.cls), receiver.marks) if is_dump else None
     value = Flow(None, receiver.marks)
     if shape.kind in ("dict", "form") and name in ("keys", "values", "items"):
+        value = value.without(SECRET | DIGEST)
         pair = shaped("tuple", [(0, NOTHING), (1, value)])
         return list_of({"keys": NOTHING, "values": value, "items": pair}[name])
     return receiver if name == "copy" else None
@@ -317,6 +319,7 @@ _FUNCTIONS: dict[str, Callable[[Frame, CallSite], Flow]] = {
     "builtins.getattr": _attribute,
     "builtins.zip": lambda frame, site: _pairs(frame, site.positional),
     "builtins.enumerate": lambda frame, site: _pairs(frame, [NOTHING, *site.positional[:1]]),
+    "uuid.uuid4": lambda frame, site: Flow(RANDOM_ID),
     "typing.cast": lambda frame, site: site.get(1) or NOTHING,
     "urllib.urljoin": _join_url,
     "functools.partial": lambda frame, site: Flow(

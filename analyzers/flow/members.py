@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..evaluation.classes import find_in_class, library_bases, namespace_of, project_bases
+from ..evaluation.classes import find_in_class, is_enum, library_bases, namespace_of, project_bases
 from ..evaluation.values import (
     MISSING,
     Class,
@@ -18,7 +18,7 @@ from ..evaluation.values import (
 from ..python import nodes as n
 from ..python.text import last_name
 from . import tables
-from .secret_names import marks_of_name
+from .secret_names import marks_of_name, words_of
 from .typing_flows import is_constrained, lift, of_type, resolved
 from .values import (
     COLUMN,
@@ -28,6 +28,7 @@ from .values import (
     HEADERS,
     HOST,
     NOTHING,
+    RANDOM_ID,
     SCALAR,
     SECRET,
     THE_REQUEST,
@@ -54,7 +55,12 @@ def named(frame: Frame, flow: Flow, name: str) -> Flow:
     if not marks or flow.marks & (SECRET | DIGEST):
         return flow
     ref = resolved(frame.m, flow).ref
-    is_plain = ref is None or (type(ref) is Text and ref.text != "")
+    if type(ref) is Text:  # `PASSWORD = "password"` names a kind of thing
+        is_plain = (
+            ref.text != "" and not {*words_of(ref.text)} & {*words_of(name)[-1:]}
+        ) or "-" in ref.text
+    else:
+        is_plain = ref is None or (ref is RANDOM_ID and name != "token")
     return Flow(flow.ref, flow.marks | marks) if is_plain else flow
 
 
@@ -78,7 +84,7 @@ def attribute(frame: Frame, owner: Flow, name: str) -> Flow:
         return named(frame, found, name) if found else _of_instance(frame, owner, ref.cls, name)
     if ref is COLUMN or name in ("c", "columns"):
         return Flow(COLUMN)
-    marks = owner.marks & UNTRUSTED
+    marks = owner.marks & UNTRUSTED if type(ref) is not Shape else 0
     if type(ref) is External:
         return _of_library(frame, ref, name, marks)
     if name == "request" and not marks:
@@ -102,6 +108,8 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Flow:
     m = frame.m
     member = find_in_class(m, cls, name)
     value = undecorated(m.force(member))
+    if name.isupper() and is_enum(m, cls):
+        return lift(m, member)
     if isinstance(value, Descriptor) and value.kind != "property":
         given = (Flow(cls),) if value.kind == "classmethod" else ()
         return Flow(Method(value.function, given))
@@ -206,7 +214,7 @@ def item(frame: Frame, owner: Flow, key: Flow) -> Flow:
         position = key.ref.value if type(key.ref) is Fixed else text
         found = ref.get(0 if ref.kind == "list" else position)
         if found is None and position is None and ref.fields:
-            found = join_all([value for _, value in ref.fields])
+            found = join_all([value for _, value in ref.fields]).without(SECRET | DIGEST)
         if found is not None:
             return named(frame, found, text or "")
         if ref.kind == "dict" and text and not ref.cls and len(ref.fields) < 40:

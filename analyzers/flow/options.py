@@ -12,6 +12,7 @@ from ..analysis import Analysis
 from ..evaluation.values import External
 from ..python import nodes as n
 from ..python.text import last_name
+from ..python.walk import walk
 from ..routes.matching import compiled
 from .secret_names import is_session_cookie
 from .summary import CallSite, Summary
@@ -26,6 +27,7 @@ _TLS_SWITCHES = {
     "verify_certs": ("elasticsearch", "opensearchpy"),
 }
 _HTTP_METHODS = frozenset({"get", "post", "put", "patch", "delete", "head", "request"})
+_SWITCH_NAME = re.compile(r"verif|insecure|ssl|tls|cert|self.?signed|validat", re.I)
 _JWT_DECODE = re.compile(r"(jwt|jose)\b.*\.decode")
 _CORS_OPTIONS = {
     "CORSMiddleware": ("allow_origins", "allow_origin_regex", "allow_credentials"),
@@ -61,11 +63,20 @@ def _watched(analysis: Analysis) -> Iterator[tuple[Place, CallSite, Summary]]:
 
 def disabled_checks(analysis: Analysis) -> Iterator[tuple[Place, str]]:
     """Each with what is no longer verified."""
-    for place, call, summary in _watched(analysis):
+    for event, summary in analysis.part(Sweep).events("watched"):
+        place, call = event.place, event.call
+        if call is None or _is_chosen(event.tests):
+            continue
         if _skips_certificate(call):
             yield place, "TLS certificate"
         elif _skips_signature(call) and not _is_verified_later(summary, call):
             yield place, "JWT signature"
+
+
+def _is_chosen(tests: tuple[n.Expr, ...]) -> bool:
+    """Whether a setting such as `verify_tls` or `insecure` decides if this code runs."""
+    names = (last_name(node) or getattr(node, "value", "") for node in walk(tests))
+    return any(isinstance(name, str) and _SWITCH_NAME.search(name) for name in names)
 
 
 def _skips_certificate(call: CallSite) -> bool:

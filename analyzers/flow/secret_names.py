@@ -13,6 +13,7 @@ _SECRET_KEYS = frozenset(
     {"api", "secret", "private", "signing", "encryption", "master", "admin", "auth", "license"}
 )
 _DIGESTS = frozenset({"signature", "digest", "hmac", "sig"})
+_OF_A_SECRET = frozenset({"expected", "hmac", "mac", "token", "password", "key", "secret", "auth"})
 _TRANSPARENT_ENDS = frozenset({"value", "str", "string", "bytes", "plain", "plaintext", "header"})
 _ABOUT_A_SECRET = frozenset(
     {"has", "is", "use", "uses", "with", "without", "no", "num", "max", "min", "show", "hide"}
@@ -22,7 +23,18 @@ _ABOUT_A_SECRET = frozenset(
 _OTHER_TOKENS = frozenset(
     {"page", "next", "continuation", "pagination", "cursor", "sync", "cancel", "cancellation"}
     | {"idempotency", "context", "ctx", "eos", "bos", "pad", "stop", "first", "last", "prev"}
-    | {"lease", "lock", "resume", "progress", "version", "search", "device", "push", "var"}
+    | {
+        "lease",
+        "reservation",
+        "lock",
+        "resume",
+        "progress",
+        "version",
+        "search",
+        "device",
+        "push",
+        "var",
+    }
 )
 
 
@@ -41,8 +53,8 @@ def marks_of_name(name: str) -> int:
     *first, last = words
     if last == "hash":
         return DIGEST if marks_of_name("_".join(first)) else 0
-    if last in _DIGESTS:
-        return DIGEST
+    if last in _DIGESTS:  # a bare digest is most often of a file, or a cache's key
+        return DIGEST if last != "digest" or not _OF_A_SECRET.isdisjoint(first) else 0
     if last == "token" and first and first[-1] in _OTHER_TOKENS:
         return 0
     if last in _SECRETS or (last == "key" and first and first[-1] in _SECRET_KEYS):

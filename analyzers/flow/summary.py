@@ -43,6 +43,7 @@ class Event(NamedTuple):
     subject: str  # the value or the call, as a message would name it
     call: CallSite | None = None
     carriers: tuple[str, ...] = ()  # the local names that hold request data here
+    tests: tuple[n.Expr, ...] = ()  # of the `if`s around it
 
     @property
     def placeholder_style(self) -> PlaceholderStyle | None:

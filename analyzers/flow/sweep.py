@@ -1,17 +1,22 @@
 """Code that matters wherever it stands, reached by a request or not. Each function is read alone."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...core.files import is_test_file
 from ..analysis import Analysis
 from ..evaluation.values import Class, Function, Module, Scope
 from ..python import nodes as n
-from ..python.walk import find_all
+from ..python.text import last_name
+from ..python.walk import find_all, walk
 from . import tables
+from .secret_names import marks_of_name
 from .summaries import Summaries
 from .summary import Event, Summary
 from .tables import EventKind
+from .values import SECRET
 
+Definition = n.FunctionDef | n.ClassDef
 _LOG_WORDS = tables.LOG_METHODS | {"print", "pprint"}
 
 
@@ -30,42 +35,61 @@ class Sweep:
     def _candidates(self) -> Iterator[Function]:
         codebase = self._m.codebase
         for path, facts in codebase.facts.items():
-            if _matters(facts.words) and not is_test_file(path):
-                module = self._m.load(codebase.index.key_of(path))
-                if _matters(facts.top_words):
-                    yield _as_function(module, facts)
-                yield from self._within(facts.body, module.scope, None)
+            if _may_matter(facts.words) and not is_test_file(path):
+                is_wanted = _matters(facts.top_words, facts.body)
+                inner = [
+                    node for node in _definitions(facts.body) if _has_function_that_matters(node)
+                ]
+                if is_wanted or inner:
+                    module = self._m.load(codebase.index.key_of(path))
+                    yield from [_as_function(module, facts)] * is_wanted
+                    yield from self._within(inner, module.scope, None)
 
-    def _within(self, body: list[n.Stmt], scope: Scope, owner: Class | None) -> Iterator[Function]:
-        for node in _definitions(body):
-            if not _matters(node.words):
-                continue
-            if isinstance(node, n.FunctionDef):
-                yield Function(node, scope, owner)
-                if "import" in node.words:  # its inner functions may use what it imports
-                    inner = Scope(scope.module, scope)
-                    imports: list[n.Stmt] = [*find_all(n.Import, node.body)]
-                    self._m.bounded(
-                        lambda imports=imports, inner=inner: self._m.execute(imports, inner)
-                    )
-                    yield from self._within(node.body, inner, None)
-                else:
-                    yield from self._within(node.body, scope, None)
-            else:
+    def _within(
+        self, nodes: list[Definition], scope: Scope, owner: Class | None
+    ) -> Iterator[Function]:
+        for node in nodes:
+            inner = [
+                child for child in _definitions(node.body) if _has_function_that_matters(child)
+            ]
+            if isinstance(node, n.ClassDef):
                 known = scope.vars.get(node.name)
-                cls = (
-                    known if isinstance(known, Class) and known.node is node else Class(node, scope)
-                )
-                yield from self._within(node.body, scope, cls)
+                is_known = isinstance(known, Class) and known.node is node
+                yield from self._within(inner, scope, known if is_known else Class(node, scope))
+                continue
+            yield Function(node, scope, owner)
+            if inner:  # they may use what this one imports
+                local = Scope(scope.module, scope)
+                self._m.bounded(partial(self._m.execute, find_all(n.Import, node.body), local))
+                yield from self._within(inner, local, None)
 
 
-def _matters(words: frozenset[str]) -> bool:
+def _may_matter(words: frozenset[str]) -> bool:
     if not tables.WATCHED_WORDS.isdisjoint(words):
         return True
     return n.SECRET_WORD in words and not _LOG_WORDS.isdisjoint(words)
 
 
-def _definitions(body: list[n.Stmt]) -> Iterator[n.FunctionDef | n.ClassDef]:
+def _matters(words: frozenset[str], body: list[n.Stmt]) -> bool:
+    """Its words only say that a secret may be mentioned, perhaps in a comment."""
+    if not tables.WATCHED_WORDS.isdisjoint(words):
+        return True
+    if not _may_matter(words):
+        return False
+    nodes = walk(body)
+    names = (node.value if type(node) is n.Const else last_name(node) for node in nodes)
+    return any(type(name) is str and marks_of_name(name) == SECRET for name in names)
+
+
+def _has_function_that_matters(node: Definition) -> bool:
+    if not _may_matter(node.words):
+        return False
+    if isinstance(node, n.FunctionDef) and _matters(node.words, node.body):
+        return True
+    return any(map(_has_function_that_matters, _definitions(node.body)))
+
+
+def _definitions(body: list[n.Stmt]) -> Iterator[Definition]:
     for node in body:
         if isinstance(node, n.FunctionDef | n.ClassDef):
             yield node

@@ -91,6 +91,7 @@ class Kind(Frozen, frozen=True):
 THE_REQUEST: Final = Kind("request")
 HEADERS: Final = Kind("the request's headers")
 HARMLESS: Final = Kind("a number, a flag, a hash or a masked secret")
+RANDOM_ID: Final = Kind("a new UUID, which is a secret only if its name says so")
 COLUMN: Final = Kind("an ORM column")
 SQL_CLAUSE: Final = Kind("SQL text inside a statement object")
 
