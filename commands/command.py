@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, TypeVar
 import msgspec
 
 from ..analyzers.analysis import Analysis, open_analysis
+from ..core.lifetime import Cancellation, Session
 from ..core.progress import Progress, silent
 from ..core.workspace import Workspace, open_workspace
 
@@ -43,6 +44,11 @@ class Context:
     progress: Progress = silent
     budget: int | None = None
     """The characters that an answer's list may take, unless the caller gives a limit."""
+    session: Session | None = None
+    """None where the process ends with this run, so that nothing is worth keeping warm."""
+    cancellation: Cancellation = field(default_factory=Cancellation)
+    env_files: tuple[Path, ...] = ()
+    """From `--env-file`: for the processes that run the app, over the project's own .env files."""
 
     @cached_property
     def workspace(self) -> Workspace:

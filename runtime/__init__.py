@@ -1,0 +1,1 @@
+"""What runs the app: a child in the project's own interpreter."""
