@@ -27,6 +27,7 @@ class Config(Section, frozen=True):
     app: str | None = None
     python: str | None = None
     exclude: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
     boundaries: Boundaries = Boundaries()
     rules: dict[str, Literal["error", "warning", "off"]] = {}
 

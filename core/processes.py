@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -31,21 +32,24 @@ class Child:
     """A running command, killed with all that it started when the `with` block ends.
 
     Output goes to unnamed files unless a stream is given, so nobody has to read it meanwhile.
-    Raises OSError when the command cannot be started.
+    A long-lived child has no `seconds`, takes `subprocess.PIPE` as its streams, and ends with
+    `close()`. Raises OSError when the command cannot be started.
     """
 
     def __init__(
         self,
         command: Sequence[str | Path],
         *,
-        seconds: float,
+        seconds: float | None = None,
         cwd: Path,
         env: Mapping[str, str] | None = None,
         stdin: Stream = subprocess.DEVNULL,
         stdout: Stream = None,
         stderr: Stream = None,
+        pass_fds: Sequence[int] = (),
     ) -> None:
-        self._deadline = time.monotonic() + seconds
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._killing = threading.RLock()
         self._group = _Group()
         self._captured: list[IO[bytes]] = []
         try:
@@ -58,6 +62,7 @@ class Child:
                 stdin=stdin,
                 stdout=self._captured[0] if stdout is None else stdout,
                 stderr=self._captured[1] if stderr is None else stderr,
+                pass_fds=pass_fds,
                 process_group=self._group.id,
             )
         except BaseException:
@@ -68,25 +73,35 @@ class Child:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._kill()
+        self.close()
+
+    def close(self) -> None:
+        """Kill the group and close its pipes. For the thread that owns the child."""
+        self.kill()
         self._release()
+        for pipe in filter(None, (self.process.stdin, self.process.stdout, self.process.stderr)):
+            with suppress(OSError):  # unwritten bytes have no reader now
+                pipe.close()
 
     def wait(self) -> Finished:
         """Wait for the command or its deadline, then kill what is left of the group."""
+        left = None if self._deadline is None else max(0, self._deadline - time.monotonic())
         try:
-            status = self.process.wait(max(0, self._deadline - time.monotonic()))
+            status = self.process.wait(left)
         except subprocess.TimeoutExpired:
             status = None
         finally:
-            self._kill()
+            self.kill()
         for file in self._captured:
             file.seek(0)
         return Finished(status, *(file.read() for file in self._captured))
 
-    def _kill(self) -> None:
-        self._group.kill()
-        self.process.kill()  # it may have left the group
-        self.process.wait()
+    def kill(self) -> None:
+        """Safe from any thread, and more than once. Whoever reads a pipe then sees its end."""
+        with self._killing:
+            self._group.kill()
+            self.process.kill()  # it may have left the group
+            self.process.wait()
 
     def _release(self) -> None:
         self._group.kill()
