@@ -5,16 +5,20 @@ import inspect
 import os
 import sys
 import time
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any
 
 import click
 import msgspec
 
 from ..core.errors import NifraError
+from ..core.lifetime import Session
 from .catalog import command_names, load_command
 from .command import Command, Context
+from .flags import input_from, parameters_of
 from .terminal import plain, styled
 
 _QUIET_SECONDS = 0.7
@@ -22,6 +26,12 @@ _FOLDER = click.Option(
     ["-C", "folder"],
     type=click.Path(file_okay=False, path_type=Path),
     help="The project's folder. By default, the nearest one with nifra.toml or pyproject.toml.",
+)
+_ENV_FILE = click.Option(
+    ["--env-file", "env_files"],
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    multiple=True,
+    help="Variables for the app's process, over those of its own .env files. May be repeated.",
 )
 
 
@@ -48,10 +58,11 @@ class _Catalog(click.Group):
 
 
 def _derive(name: str, command: Command[Any, Any]) -> click.Command:
-    parameters = [_parameter(field) for field in msgspec.structs.fields(command.input)]
+    parameters = parameters_of(command.input)
     shared = [
         click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
         _FOLDER,
+        *([_ENV_FILE] if command.runs_project else []),
     ]
     return click.Command(
         name,
@@ -59,32 +70,6 @@ def _derive(name: str, command: Command[Any, Any]) -> click.Command:
         callback=partial(_execute, command),
         help=inspect.getdoc(command.run),
     )
-
-
-def _parameter(field: msgspec.structs.FieldInfo) -> click.Parameter:
-    assert get_origin(field.type) is Annotated, f"{field.name} lacks option() or argument()"
-    kind, meta = get_args(field.type)
-    many = get_origin(kind) is list
-    while get_args(kind) and get_origin(kind) is not Literal:
-        kind = get_args(kind)[0]  # the item of a list, or what an optional holds
-    if get_origin(kind) is Literal:
-        kind = click.Choice(get_args(kind))
-    if kind is int and meta.ge is not None:
-        kind = click.IntRange(min=meta.ge, max=meta.le)
-    if meta.extra and meta.extra.get("positional"):
-        words = meta.extra["complete"]
-        return click.Argument(
-            [field.name],
-            type=kind,
-            required=field.required,
-            nargs=-1 if many else 1,
-            shell_complete=words
-            and (lambda _, __, start: [w for w in words() if w.startswith(start)]),  # pyright: ignore
-        )
-    flag = f"--{field.name.replace('_', '-')}"
-    if kind is bool:
-        return click.Option([flag], is_flag=True, help=meta.description)
-    return click.Option([flag], type=kind, multiple=many, help=meta.description)
 
 
 class _StatusLine:
@@ -107,29 +92,40 @@ class _StatusLine:
             click.echo("\r\x1b[K", err=True, nl=False)
 
 
-def _execute(command: Command[Any, Any], as_json: bool, folder: Path | None, **values: Any) -> None:
+def _place(folder: Path | None, env_files: tuple[Path, ...]) -> Context:
+    """`-C` and `--env-file` may stand before the command's name or after it."""
+    before = click.get_current_context().find_root().params
+    return Context(folder or before["folder"], env_files=(*before["env_files"], *env_files))
+
+
+def _execute(
+    command: Command[Any, Any],
+    as_json: bool,
+    folder: Path | None,
+    env_files: tuple[Path, ...] = (),
+    **values: Any,
+) -> None:
     invocation = click.get_current_context()
-    given: dict[str, Any] = {
-        name: [*v] if isinstance(v, tuple) else v for name, v in values.items() if v is not None
-    }  # pyright: ignore
-    if as_json and given.get("format", "text") != "text":
+    if as_json and values.get("format") not in (None, "text"):
         invocation.fail("--json and --format each choose the output. Give one of them.")
-    wanted, folder = command.input(**given), folder or invocation.find_root().params["folder"]
-    answer = partial(_answer, command, wanted, folder, as_json)
+    place = _place(folder, env_files)
     try:
+        wanted = input_from(command.input, values)
         if not command.watches(wanted):
-            invocation.exit(answer())
+            invocation.exit(_answer(command, wanted, place, as_json))
         from .watch import watch
 
-        watch(folder, answer)
+        with closing(Session()) as session:
+            place.session = session
+            watch(place.folder, partial(_answer, command, wanted, place, as_json))
     except NifraError as error:
         invocation.exit(_refuse(error, as_json))
 
 
-def _answer(command: Command[Any, Any], wanted: Any, folder: Path | None, as_json: bool) -> int:
+def _answer(command: Command[Any, Any], wanted: Any, place: Context, as_json: bool) -> int:
     """Run the command, print its result, and return the exit status."""
     status = _StatusLine()
-    context = Context(folder, status)
+    context = replace(place, progress=status)
     try:
         try:
             result = command.run(wanted, context)
@@ -162,12 +158,12 @@ def _print_json(value: object) -> None:
 
 @click.group(
     cls=_Catalog,
-    params=[_FOLDER],
+    params=[_FOLDER, _ENV_FILE],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 holds, 1 does not hold, 2 wrong usage or config.",
 )
 @click.version_option(package_name="nifra-toolkit", message="nifra %(version)s")
-def nifra(folder: Path | None) -> None:
+def nifra(folder: Path | None, env_files: tuple[Path, ...]) -> None:
     """Whole-app checks for FastAPI, Starlette, Flask, Django and Litestar."""
 
 

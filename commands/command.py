@@ -16,7 +16,10 @@ from ..core.workspace import Workspace, open_workspace
 
 
 class Input(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
-    """A command's arguments. Each field is `Annotated` with `option(...)` or `argument(...)`."""
+    """A command's arguments. Each field is `Annotated` with `option(...)` or `argument(...)`.
+
+    On the command line a list is a repeated option, and a struct, a dict or `Any` is JSON.
+    """
 
 
 def option(description: str, **limits: Any) -> msgspec.Meta:
@@ -28,12 +31,21 @@ def cli_option(description: str) -> msgspec.Meta:
     return msgspec.Meta(description=description, extra={"cli_only": True})
 
 
+def mcp_option(description: str) -> msgspec.Meta:
+    """Offered to an MCP client only, since it means nothing to a process that ends with the run."""
+    return msgspec.Meta(description=description, extra={"mcp_only": True})
+
+
 def argument(description: str, complete: Callable[[], Iterable[str]] | None = None) -> msgspec.Meta:
     """Given by position on the command line."""
     return msgspec.Meta(description=description, extra={"positional": True, "complete": complete})
 
 
-NoCache = Annotated[bool, option("Neither read nor write .nifra/cache.")]
+def is_marked(field: msgspec.structs.FieldInfo, mark: str) -> bool:
+    return bool((field.type.__metadata__[0].extra or {}).get(mark))
+
+
+NoCache = Annotated[bool, cli_option("Neither read nor write .nifra/cache.")]
 
 
 @dataclass
@@ -76,3 +88,5 @@ class Command(Generic[In, Out]):
     """Whether it leaves the project alone, whatever a tool's caller may ask of it."""
     watches: Callable[[In], bool] = lambda _: False
     """Whether the command line runs it again after each change to the project."""
+    runs_project: bool = False
+    """Whether it runs the project's code, which may do anything: it is then not read-only."""
