@@ -31,6 +31,8 @@ _ASSET = re.compile(
     r"(^|/)(vendor(ed|s)?|third[_-]party|bower_components|dist|_nuxt|_next|_app/immutable)/"
     r"|(^|/)(assets|static)/(.*/)?[^/]*[.-](?=[\w-]*[A-Z\d][\w-]*[A-Z\d])([\w-]{8}|[\da-f]{8,})\.js$"
 )
+_GLOB_ATOM = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]")
+_UNDECODABLE = re.compile(r"[\udc80-\udcff].*\.py$")
 _LARGEST_SCRIPT = 500_000
 _MINIFIED_LINE = 250
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -102,6 +104,7 @@ def _is_asset(path: str, name: str) -> bool:
 def _walk(workspace: Workspace) -> list[str]:
     root = workspace.root
     in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
+    _check_globs(workspace.config.exclude)
     try:
         entries = rignore.walk(
             root,
@@ -111,12 +114,36 @@ def _walk(workspace: Workspace) -> list[str]:
             overrides=[f"!{pattern}" for pattern in workspace.config.exclude],
             should_exclude_entry=_is_foreign,
         )
-        return [str(path) for path in entries if not os.path.isdir(path)]
+        return [
+            file
+            for path in map(str, entries)
+            for file in (_undecodable_in(path) if os.path.isdir(path) else (path,))
+        ]
     except (OSError, ValueError) as error:
         raise NifraError(
             f"The project's files cannot be listed: {error}",
             "Make the folder readable, or correct `exclude` in the config.",
         ) from None
+
+
+def _check_globs(patterns: tuple[str, ...]) -> None:
+    """The walker drops a glob that it cannot read, and says nothing."""
+    for pattern in patterns:
+        rest = _GLOB_ATOM.sub("", pattern)
+        if "[" in rest or "\\" in rest or rest.count("{") != rest.count("}"):
+            raise NifraError(
+                f"`{pattern}` in `exclude` is not a valid glob.",
+                "Close each `[` and `{`, or escape it with a backslash.",
+            )
+
+
+def _undecodable_in(folder: str) -> list[str]:
+    """Python files whose names are not UTF-8, which the walker cannot give."""
+    try:
+        names = [name for name in os.listdir(folder) if not name.isascii()]
+    except OSError:
+        return []
+    return [os.path.join(folder, name) for name in names if _UNDECODABLE.search(name)]
 
 
 def _is_foreign(path: Path) -> bool:

@@ -143,7 +143,6 @@ def test_places_count_characters_in_any_encoding(project, content):
     assert lines[at].index("^") == lines[at - 1].index("app.add_api_route")
 
 
-@pytest.mark.xfail(strict=True, reason="the walker's filter drops the name, with a line on stderr")
 def test_a_file_name_that_is_not_utf8(project):
     project.write({"app.py": APP, os.fsdecode(b"bad\xff.py"): "def ("})
     assert project.findings() == [DUPLICATE, ("NF-C008", "bad\ufffd.py", 1)]

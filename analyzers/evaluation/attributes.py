@@ -53,13 +53,7 @@ def find_attribute(m: Machine, owner: Value, name: str) -> Value:
     if type(owner) is Object:
         return _of_object(m, owner, name)
     if type(owner) is External:
-        if name in LIBRARY.class_methods:
-            return Native(partial(LIBRARY.class_methods[name], owner), name)
-        if unbound := _unbound_library_method(owner, name):
-            return unbound
-        if owner.owner is not None:
-            return External(f"{owner.name}.{name}", owner.owner)
-        return library_name(m, f"{owner.name}.{name}")
+        return _of_library_name(m, owner, name)
     if type(owner) is Unknown:
         return Unknown(owner.reason) if owner.prefix else owner
     if type(owner) is Class:
@@ -79,6 +73,18 @@ def find_attribute(m: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, (*PRIMITIVES, Default, Seq, Dict)):
         return method_of(m, owner, name)
     return Unknown(f"the attribute `{name}` is not known")
+
+
+def _of_library_name(m: Machine, owner: External, name: str) -> Value:
+    if name in LIBRARY.class_methods:
+        return Native(partial(LIBRARY.class_methods[name], owner), name)
+    if unbound := _unbound_library_method(owner, name):
+        return unbound
+    if (proxy := LIBRARY.proxies.get(owner.key)) and (value := proxy(m, name)) is not MISSING:
+        return value
+    if owner.owner is not None:
+        return External(f"{owner.name}.{name}", owner.owner)
+    return library_name(m, f"{owner.name}.{name}")
 
 
 def _unbound_library_method(cls: External, name: str) -> Native | None:
@@ -146,6 +152,8 @@ def _from_library(base: External, receiver: Value, name: str) -> Value:
     if name in LIBRARY.class_methods and isinstance(receiver, Class):
         return Native(partial(LIBRARY.class_methods[name], receiver), name)
     table = LIBRARY.classes.get(base.key)
+    if table and name in table.class_methods:
+        return Native(partial(table.class_methods[name], receiver), name)
     if table is None or not isinstance(receiver, Object):
         return MISSING
     if name in table.methods:

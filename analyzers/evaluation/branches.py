@@ -34,6 +34,8 @@ def execute_if(m: Machine, node: n.If, scope: Scope) -> str | None:
         return m.execute(node.orelse, scope)
     holds, by_default = decide(m, node.test, scope)
     place = Place(scope.module.path, node.line)
+    if type(node.test) is n.Compare and last_name(node.test.left) == "__name__":
+        m.script_guards.add(place)
     if holds is None:
         return _run_both(m, node, scope, place)
     taken, other = (node.body, node.orelse) if holds else (node.orelse, node.body)

@@ -22,6 +22,7 @@ from .values import (
     Native,
     Object,
     Scope,
+    Unknown,
     Value,
     undecorated,
 )
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from .machine import Machine
 
 _COLLECTING_WORDS = frozenset({"append", "add", "setdefault", "register", "[]="})
+_ROUTE_WORDS = frozenset(
+    {"route", "api_route", "expose", "websocket", "get", "post", "put", "patch", "delete"}
+)
 
 
 @runtime_checkable
@@ -42,10 +46,12 @@ class Bypassable(Protocol):
 def new_function(m: Machine, node: n.FunctionDef, scope: Scope) -> Function:
     # A method's body does not see the names of its class.
     function = Function(node, scope.parent or scope if scope.owner else scope, scope.owner)
-    if scope.function or scope.eager or node.name == "<lambda>":  # `def view(page=page)` in a loop
+    is_lambda = node.name == "<lambda>"
+    if scope.function or scope.eager or is_lambda:  # `def view(page=page)` in a loop
         for parameter in node.parameters:
-            if isinstance(parameter.default, n.Name | n.FString):
-                function.defaults[parameter.name] = m.evaluate(parameter.default, scope)
+            default = parameter.default
+            if default is not None and (is_lambda or isinstance(default, n.Name | n.FString)):
+                function.defaults[parameter.name] = m.evaluate(default, scope)
     return function
 
 
@@ -113,6 +119,8 @@ def _decorate(m: Machine, target: Value, nodes: list[n.Decorator], scope: Scope)
             )
         else:
             result = MISSING
+            if scope.eager:
+                _note_lost_route(m, decoration)
         fresh = [r for r in m.registered[already:] if isinstance(r, Bypassable)]
         if not fresh:
             for registration in registrations:
@@ -125,6 +133,25 @@ def _decorate(m: Machine, target: Value, nodes: list[n.Decorator], scope: Scope)
         elif not fresh and not _in_table(decoration.value):
             target = Decorated(target, decoration, result)
     return target
+
+
+def _note_lost_route(m: Machine, decoration: Decoration) -> None:
+    """`@anything.get("/path")` that no table knows is still a route, and must not go unsaid."""
+    callee, given = decoration.callee, decoration.arguments
+    path = given.raw(0) if given else None
+    if not (isinstance(path, str) and path.startswith("/")):
+        return
+    if isinstance(callee, Unknown):
+        reason = f"what `{path}` is registered on is not known: {callee.reason}"
+    elif (
+        isinstance(callee, External)
+        and callee.last.removeprefix("http_") in _ROUTE_WORDS
+        and callee.key not in LIBRARY.marks
+    ):
+        reason = f"`{path}` is registered through `{callee.name}`, which is not supported"
+    else:
+        return
+    m.record_gap(decoration.place, reason, hides_routers=False)
 
 
 def _applying(m: Machine, decoration: Decoration, target: Value) -> Arguments:

@@ -17,6 +17,7 @@ from .hooks import call_hook, hook_name
 from .imports import library_name, starred_name
 from .values import (
     MISSING,
+    NOWHERE,
     Condition,
     Conditions,
     Dict,
@@ -213,6 +214,13 @@ def _walrus(m: Machine, node: n.Walrus, scope: Scope) -> Value:
     return value
 
 
+def _unary(m: Machine, node: n.Unary, scope: Scope) -> Value:
+    operand = evaluate(m, node.value, scope)
+    if node.template:
+        return m.call(m.attribute(node.template, "format"), Arguments(m, NOWHERE, [operand]))
+    return operators.unary(m, node.op, operand)
+
+
 def _text(m: Machine, node: n.FString, scope: Scope) -> Value:
     return operators.concatenate(m, [evaluate(m, part, scope) for part in node.parts])
 
@@ -232,7 +240,7 @@ _EVALUATE: dict[type, Callable[[Machine, Any, Scope], Value]] = {
         m, node.op, evaluate(m, node.left, scope), evaluate(m, node.right, scope)
     ),
     n.BoolOp: _boolean,
-    n.Unary: lambda m, node, scope: operators.unary(m, node.op, evaluate(m, node.value, scope)),
+    n.Unary: _unary,
     n.Compare: lambda m, node, scope: operators.compare(
         m, node.op, evaluate(m, node.left, scope), evaluate(m, node.right, scope)
     ),

@@ -23,6 +23,7 @@ class LibraryClass(Entity):
     properties: dict[str, Callable[[Object], Value]] = {}
     fallback: Callable[[Object, str], Value] | None = None  # for any other attribute
     is_complete: bool = False  # an attribute that the table lacks does not exist
+    class_methods: dict[str, Callable[[Value, Arguments], Value]] = {}
 
 
 class Vocabulary(NamedTuple):
@@ -39,6 +40,10 @@ class Library(Entity):
     constants: dict[str, Callable[[Machine], Value]] = {}
     class_methods: dict[str, Callable[[Value, Arguments], Value]] = {}
     """By method name, for any class that has it from a library: `as_view`."""
+    proxies: dict[str, Callable[[Machine, str], Value]] = {}
+    """For a name that stands for another object: its attribute, or `MISSING`."""
+    marks: set[str] = set()
+    """Route decorators that only mark a method, for a table to read when its class is added."""
     vocabularies: list[Vocabulary] = []
 
     def add_words(self, packages: str, routing: str, apps: str = "") -> None:

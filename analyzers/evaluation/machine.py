@@ -49,6 +49,7 @@ class Gap(NamedTuple):
     place: Place
     reason: str
     router: Routing | None = None
+    hides_routers: bool = True  # it may have mounted any router
 
 
 class Machine:
@@ -79,6 +80,7 @@ class Machine:
         self.registered: list[object] = []  # every registration, in the order it happened
         self.shared: dict[str, Value] = {}  # what library tables keep for the whole run
         self.entered: set[n.FunctionDef] = set()
+        self.script_guards: set[Place] = set()  # each `if __name__ == "__main__"`
         self.stack: list[Function] = []
         self.defaults_read = 0
         self.open_tries = 0
@@ -172,9 +174,16 @@ class Machine:
     def switched_off_since(self, born: Conditions = ()) -> bool:
         return any(c.off and not c.settled and c not in born for c in self.conditions)
 
-    def record_gap(self, place: Place, reason: str, router: Routing | None = None) -> None:
+    def record_gap(
+        self,
+        place: Place,
+        reason: str,
+        router: Routing | None = None,
+        *,
+        hides_routers: bool = True,
+    ) -> None:
         if not self.switched_off_since():
-            self.gaps.append(Gap(place, reason, router))
+            self.gaps.append(Gap(place, reason, router, hides_routers))
 
     def fail(self, exception: str, reason: str) -> Unknown:
         """Raise where the project's code is ready to catch it; elsewhere carry on."""

@@ -14,7 +14,7 @@ from .branches import decide, execute_if, leave
 from .choices import merge, undecided
 from .classes import find_in_class
 from .expressions import evaluate_call
-from .operators import binary
+from .operators import binary, unknown_from
 from .signals import BREAK, RETURN, Raised
 from .values import (
     MISSING,
@@ -77,7 +77,7 @@ def _unpack(m: Machine, targets: list[n.Expr], value: Value, scope: Scope) -> No
         end = len(items) - (len(targets) - star - 1)
         items = [*items[:star], Seq(items[star:end]), *items[end:]]
     if items is None or len(items) != len(targets):
-        items = [Unknown("it is unpacked from a value that is not known")] * len(targets)
+        items = [unknown_from(m.read(value))] * len(targets)
     for target, item in zip(targets, items, strict=True):
         assign(m, target.value if type(target) is n.Star else target, item, scope)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from ..analysis import Analysis
-from ..routes.frameworks.django import setting
+from ..routes.frameworks.django_settings import setting
 from ..routes.model import App, Route
 from ..routes.patterns import ANYTHING, Part, Pattern, literal, text_of
 from ..routes.registry import Include

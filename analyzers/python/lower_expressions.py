@@ -105,8 +105,13 @@ def _compare(lower: ExpressionLowering, node: ast.Compare) -> n.Expr:
 
 def _field(lower: ExpressionLowering, node: ast.FormattedValue) -> n.Expr:
     value = lower.expr(node.value)
-    plain = node.format_spec is None and node.conversion in (-1, ord("s"))
-    return value if plain else n.Unary("format", value)
+    if node.format_spec is None and node.conversion in (-1, ord("s")):
+        return value
+    parts = node.format_spec.values if isinstance(node.format_spec, ast.JoinedStr) else []
+    # A nested field is left as `{}`, which is never filled.
+    spec = "".join(str(p.value) if isinstance(p, ast.Constant) else "{}" for p in parts)
+    conversion = f"!{chr(node.conversion)}" if node.conversion > 0 else ""
+    return n.Unary("format", value, f"{{{conversion}:{spec}}}" if spec.isascii() else "")
 
 
 def _comprehension(lower: ExpressionLowering, node: Any) -> n.Expr:

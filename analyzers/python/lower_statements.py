@@ -14,7 +14,8 @@ _encode = msgspec.msgpack.Encoder().encode
 _IN_FUNCTION = int(n.ImportContext.IN_FUNCTION)
 _SECRET_PARTS = (
     "passw", "passphrase", "secret", "token", "jwt", "authorization", "apikey", "api_key",
-    "api-key", "private_key", "signing_key", "encryption_key", "master_key", "admin_key", "auth_key",
+    "api-key", "private_key", "signing_key", "encryption_key", "master_key", "admin_key",
+    "auth_key",
 )  # fmt: skip
 _IMPORT_FAILURES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 

@@ -81,6 +81,7 @@ class Unary(Node):
 
     op: str
     value: Expr
+    template: str = ""  # for `format`, the f-string's field as `str.format` would write it
 
 
 class Compare(Node):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..evaluation.classes import find_in_class, mro_of
 from ..evaluation.definitions import class_decorations
 from ..evaluation.values import MISSING, Class, Decoration, External, Seq, Value, library_key
-from .frameworks.django import setting
+from .frameworks.django_settings import setting
 from .frameworks.rest_framework import action_options
 from .registry import Link, LinkKind
 from .views import unwrap

@@ -7,8 +7,10 @@ from ...core.errors import NifraError
 from ...core.files import is_test_file
 from ...core.suggest import nearest
 from ..evaluation.arguments import Arguments
+from ..evaluation.library import LIBRARY
 from ..evaluation.machine import Machine
 from ..evaluation.relevance import top_definitions
+from ..evaluation.stdlib.importing import import_string
 from ..evaluation.values import (
     MISSING,
     Bound,
@@ -16,6 +18,7 @@ from ..evaluation.values import (
     Condition,
     Function,
     Module,
+    Unknown,
     Value,
     undecorated,
 )
@@ -23,7 +26,8 @@ from ..python import nodes as n
 from ..python.text import last_name
 from ..python.walk import find_all
 from .flatten import find_router
-from .frameworks.django import new_site, setting, use_settings
+from .frameworks.django import new_site
+from .frameworks.django_settings import setting, use_settings
 from .registry import Router
 
 _DJANGO_ENTRY_FILES = ("manage.py", "wsgi.py", "asgi.py")
@@ -82,11 +86,24 @@ def configured_apps(m: Machine, reference: str, importer: str = ".") -> list[Rou
             m, m.call(value, Arguments(m, place), at_once=True) if is_factory else value
         )
 
+    earlier = apps_so_far(m)
     router = m.bounded(build, place)
     if isinstance(router, Router):
         router.name = reference
         return [router]
-    return apps_so_far(m) or django_sites(m)
+    return apps_so_far(m)[len(earlier) :] or earlier or django_sites(m)
+
+
+@LIBRARY.function("uvicorn.run", "uvicorn.Config", "granian.Granian")
+def _serve(arguments: Arguments) -> Value:
+    """`uvicorn.run("module:app")` imports the app, and calls it if it is a factory."""
+    m, name = arguments.machine, arguments.get(0, "app") or arguments.get(None, "target")
+    if not m.switched_off_since():
+        app = m.read(import_string(arguments, name)) if isinstance(name, str) else name
+        factory = undecorated(app)
+        if isinstance(factory, Function) and factory.node not in m.entered:
+            m.call(factory, arguments.replaced(), at_once=True)
+    return Unknown("it is a server")
 
 
 def _site(m: Machine, settings: Module) -> list[Router]:

@@ -44,11 +44,13 @@ class Flattener:
     def run(self) -> App:
         self._router(self.app.router, _Within())
         on_app = {link: link.order for link in self.app.router.links} | self._app_wide
+        starting = self._starting_guards()
         for route in self.app.routes:
             route.conditions = tuple(
                 condition
                 for condition in route.conditions
-                if not any(
+                if condition.place not in starting
+                and not any(
                     (condition, id(i.target)) in self._mounted_either_way for i in route.includes
                 )
             )
@@ -56,6 +58,11 @@ class Flattener:
                 links = dict.fromkeys((*route.outer_links, *self._app_wide))
                 route.outer_links = tuple(sorted(links, key=lambda x: on_app.get(x, math.inf)))
         return self.app
+
+    def _starting_guards(self) -> set[Place]:
+        """An app that has routes only when a script runs is started by that script."""
+        guards = self._m.script_guards
+        return guards.intersection(*({c.place for c in r.conditions} for r in self.app.routes))
 
     def _router(self, router: Router, within: _Within, own_prefix: bool = True) -> None:
         if router in within.routers:

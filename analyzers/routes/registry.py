@@ -95,7 +95,7 @@ class Router(Routing):
     startup: list[Callable[[], Value]] = []
     born: Conditions = ()
     name: str = ""
-    factory: Function | None = None
+    callers: tuple[Function, ...] = ()  # the functions that were running when it was made
     edits_parameters: bool = False  # a URL preprocessor may take them before the handler does
     edits_app_parameters: bool = False  # likewise, for every route of the app
 
@@ -103,14 +103,22 @@ class Router(Routing):
     def place(self) -> Place:
         return self.options.place
 
+    @property
+    def factories(self) -> list[Function]:
+        """The callers, outermost first; methods only where there is no plain function."""
+        return [f for f in self.callers if not f.owner] or [*self.callers]
+
+    @property
+    def factory(self) -> Function | None:
+        return next(iter(self.factories), None)
+
 
 def new_router(
     obj: Object, framework: Framework, options: Arguments, *, is_app: bool = False
 ) -> Router:
     m = options.machine
     options.place = obj.arguments.place  # of a subclass, where it is used and not its `__init__`
-    factory = next((f for f in m.stack if not f.owner), m.stack[0] if m.stack else None)
-    router = obj.state = Router(framework, options, is_app, born=m.conditions, factory=factory)
+    router = obj.state = Router(framework, options, is_app, born=m.conditions, callers=(*m.stack,))
     m.routers.append(router)
     return router
 

@@ -1,5 +1,6 @@
 """The route table of a whole project."""
 
+from collections import Counter
 from functools import cached_property
 
 from ...core.diagnostics import Place
@@ -75,6 +76,10 @@ class RouteTable:
                 )
             if is_new:
                 kept.append(app)
+        taken = Counter(app.name for app in kept)
+        for app in kept:
+            if taken[app.name] > 1:  # one entry function builds several
+                app.name = _factory_name(self._m, app.router, innermost=True)
         serving = [app for app in kept if app.routes or app.unresolved]
         return sorted(serving or kept, key=lambda app: app.name)
 
@@ -103,7 +108,7 @@ class RouteTable:
                         app.mounted.get(gap.router, "/") if isinstance(gap.router, Router) else "/"
                     )
                     app.unresolved.append(Unresolved(gap.place, gap.reason, prefix))
-                    app.may_hide_routers = True
+                    app.may_hide_routers |= gap.hides_routers
         found = [entry for app in self.apps for entry in app.unresolved]
         if not self.apps:
             found += [Unresolved(gap.place, gap.reason) for gap in self._m.gaps]
@@ -187,9 +192,11 @@ def _labels(app: App) -> set[str]:
     return {route.label for route in app.routes}
 
 
-def _factory_name(m: Machine, router: Router) -> str:
-    if router.factory is None:
+def _factory_name(m: Machine, router: Router, innermost: bool = False) -> str:
+    factories = router.factories
+    if not factories:
         index = m.codebase.index
         return index.name_of(index.key_of(router.place.file))
-    module = router.factory.scope.module.name
-    return f"{module}:{router.factory.name.removeprefix(f'{module}.')}"
+    factory = factories[-1 if innermost else 0]
+    module = factory.scope.module.name
+    return f"{module}:{factory.name.removeprefix(f'{module}.')}"

@@ -6,7 +6,7 @@ from ...analyzers.routes.records import RouteRecord, UnresolvedRecord
 from ...core.diagnostics import Record
 from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page
-from ..terminal import columns, counted, describe_omitted, styled
+from ..terminal import columns, counted, describe_omitted, plain, styled
 
 _MOST_UNRESOLVED = 50
 
@@ -68,7 +68,7 @@ def render(result: RoutesResult, wanted: RoutesInput, context: Context) -> Itera
         yield ""
     if result.unresolved:
         yield styled("Unresolved", "warning")
-        yield from (f"  {entry.file}:{entry.line}: {entry.reason}" for entry in result.unresolved)
+        yield from (plain(f"  {e.file}:{e.line}: {e.reason}") for e in result.unresolved)
         yield ""
     yield from describe_omitted(result.omitted)
     yield f"{counted(len(result.routes), 'route')}, {len(result.unresolved)} unresolved."

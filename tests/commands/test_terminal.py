@@ -5,8 +5,6 @@ import pty
 import subprocess
 from contextlib import suppress
 
-import pytest
-
 from ..support.project import NIFRA, fastapi_app
 
 RED = "\x1b[31m"
@@ -72,7 +70,6 @@ def test_colour_in_a_pipe_only_when_forced(project):
     assert RED in project.run("check", "--lints-only", FORCE_COLOR="1").stdout
 
 
-@pytest.mark.xfail(strict=True, reason="`routes` prints unresolved entries without `plain`")
 def test_a_projects_text_cannot_control_the_terminal(project):
     clear = "\x1b[2J"
     unknown = f"import os\napp.get(os.environ['{clear}'])(handler_0)"

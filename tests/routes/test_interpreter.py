@@ -110,15 +110,15 @@ def test_a_prefix_is_pythons_or_unresolved(imported, program):
     assert table.unresolved or expected in [route.path for route in table.routes]
 
 
-@pytest.mark.xfail(strict=True, reason="`del` is left out of the cached syntax tree")
 @pytest.mark.parametrize("statement", ["del xs[0]", "del d['a']"])
 def test_a_deletion_is_followed(statement):
     program = f"{START}{statement}\n{RESULT}"
     table = static_table({"app.py": program + APP})
-    assert [route.path for route in table.routes] in ([], [real_prefix(program)])
+    assert [route.path for route in table.routes] == [real_prefix(program)]
 
 
 def test_plain_operations_are_resolved():
-    program = START + "xs.append(s.upper())\nd[t] = xs[0]\ns = '%s.%s' % (t, d['a'])\n" + RESULT
+    program = START + "xs.append(s.upper())\nd[t] = xs[0]\ns = '%s.%s' % (t, d['a'])\n"
+    program += "t = f'{len(xs):02d}{t!r:>6}'\n" + RESULT
     table = static_table({"app.py": program + APP})
     assert [route.path for route in table.routes] == [real_prefix(program)]

@@ -100,3 +100,61 @@ def test_the_project_is_never_run(project):
     assert project.paths() == ["/a"]
     assert project.findings() == []
     assert not trace.exists()
+
+
+def test_an_app_that_only_a_script_fills_is_not_conditional(project):
+    script = 'def main(): app.get("/a")(view)\nif __name__ == "__main__":\n    main()'
+    project.write({"app.py": HEAD + script})
+    assert [route["conditional"] for route in project.json("routes")["routes"]] == [False]
+
+
+def test_apps_from_one_entry_function_are_named_after_their_own_factories(project):
+    source = """
+        from starlette.applications import Starlette
+        from starlette.routing import Route
+        def view(request): ...
+        def public(): return Starlette(routes=[Route("/a", view)])
+        def staff(): return Starlette(routes=[Route("/b", view)])
+        def create_apps(): return public(), staff()
+        apps = create_apps()
+    """
+    project.write({"web.py": source})
+    assert [r["app"] for r in project.json("routes")["routes"]] == ["web:public", "web:staff"]
+
+
+def test_admin_views_that_the_project_adds_or_overrides(project):
+    admin = """
+        from django.contrib import admin
+        from django.urls import path
+        from .models import Order, Refund
+        @admin.register(Order)
+        class OrderAdmin(admin.ModelAdmin):
+            def get_urls(self):
+                export = path("export/", self.admin_site.admin_view(self.export))
+                return [export, *super().get_urls()]
+            def export(self, request): ...
+        class RefundAdmin(admin.ModelAdmin):
+            def delete_view(self, request, object_id): ...
+        admin.site.register(Refund, RefundAdmin)
+    """
+    urls = """
+        from django.contrib import admin
+        from django.urls import path
+        urlpatterns = [path("admin/", admin.site.urls)]
+    """
+    models = "class Order: ...\nclass Refund: ..."
+    project.write({"urls.py": urls, "shop/admin.py": admin, "shop/models.py": models})
+    routes = {route["path"]: route for route in project.json("routes")["routes"]}
+    assert routes.keys() == {
+        "/admin/shop/order/export/",
+        "/admin/shop/refund/{object_id}/delete/",
+        "/admin/{path}",
+    }
+    for route in (route for route in routes.values() if route["file"]):
+        assert route["chain"][-1]["name"].endswith(".admin_view")
+
+
+@pytest.mark.parametrize("glob", ["src/[ab", "*.{js,ts"])
+def test_an_exclude_glob_that_cannot_be_read_is_refused(project, glob):
+    project.write({"app.py": fastapi_app("/a"), "nifra.toml": f'exclude = ["{glob}"]'})
+    assert "not a valid glob" in project.run("routes").stderr

@@ -1,4 +1,4 @@
-"""Django: URL configurations, settings and class-based views."""
+"""Django: URL configurations and class-based views."""
 
 import operator
 import re
@@ -6,23 +6,20 @@ from functools import partial
 
 from ....core.diagnostics import Place
 from ...evaluation.arguments import Arguments
-from ...evaluation.classes import find_in_class, library_bases, mro_of
-from ...evaluation.library import LIBRARY, LibraryClass
+from ...evaluation.classes import find_in_class, mro_of
+from ...evaluation.library import LIBRARY
 from ...evaluation.machine import Machine
 from ...evaluation.stdlib.importing import import_string
 from ...evaluation.values import (
     MISSING,
     Class,
-    Default,
     Dict,
     External,
-    Maybe,
     Module,
     Object,
     Seq,
     Unknown,
     Value,
-    as_default,
     library_key,
 )
 from ..patterns import ANYTHING, SEGMENT, Part, Pattern, parse_regex, parse_with
@@ -38,6 +35,8 @@ from ..registry import (
     register,
 )
 from ..views import Operation, View, defined_verbs, listed_methods
+from .django_admin import own_patterns, site_of
+from .django_settings import has_settings, make_ready, setting
 from .shared import UUID, holding
 
 ANGLES = re.compile(r"<(?:(?P<converter>[^>:]+):)?(?P<name>[^>]+)>")
@@ -46,8 +45,6 @@ CONVERTERS = {
     "uuid": UUID.replace("A-F", ""),
 }  # fmt: skip
 _LANGUAGE = "[a-z]{2,3}(?:-[a-z]{2,4})?/"
-_SETTINGS = "django settings module"
-_SETTING_DEFAULTS = {"DEBUG": False, "APPEND_SLASH": True, "MEDIA_URL": "", "STATIC_URL": None}
 _METHOD_DECORATORS = {
     "django.require_GET": ["GET"], "django.require_POST": ["POST"],
     "django.require_safe": ["GET", "HEAD"],
@@ -156,13 +153,22 @@ def _url(is_regex: bool, arguments: Arguments) -> Value:
     elif not (isinstance(target, External) and target.last == "urls"):
         parse = parse_view_regex if is_regex else None
         return holding(Endpoint(DJANGO, route, view, arguments, parse=parse))
-    # Django's admin has its own sign-in, and takes every path under its prefix.
-    is_listed_whole = isinstance(target, External) and target.name.startswith(
-        "django.contrib.admin"
-    )
-    parse = parse_regex if is_regex else None
+    elif target.name.startswith("django.contrib.admin"):
+        target = _admin_patterns(arguments, target)
     return holding(
-        Include(DJANGO, route, target, arguments, parse=parse, is_listed_whole=is_listed_whole)
+        Include(DJANGO, route, target, arguments, parse=parse_regex if is_regex else None)
+    )
+
+
+def _admin_patterns(arguments: Arguments, urls: External) -> Seq:
+    """The project's own views, then Django's, which take every other path under the prefix."""
+    m = arguments.machine
+    own = m.later(lambda: own_patterns(site_of(m, urls.owner), arguments))
+    return Seq(
+        [
+            holding(Include(DJANGO, "", own, arguments)),
+            holding(Include(DJANGO, "", urls, arguments, is_listed_whole=True)),
+        ]
     )
 
 
@@ -187,77 +193,18 @@ def _with_language_prefix(arguments: Arguments) -> Value:
     return Seq([holding(Include(DJANGO, "", patterns, arguments, parse=lambda _: (language,)))])
 
 
-def setting(m: Machine, name: str) -> Value:
-    module = m.shared.get(_SETTINGS)
-    if module is None:
-        return (
-            Default(_SETTING_DEFAULTS[name])
-            if name in _SETTING_DEFAULTS
-            else Unknown("no settings module was found")
-        )
-    value = m.find_attribute(module, name)
-    if value is MISSING:
-        value = _SETTING_DEFAULTS.get(name, MISSING)
-    return value if value is MISSING else as_default(m.force(value))
-
-
-def _app_configs(arguments: Arguments) -> Value:
-    """Only the project's own apps: a library's can add no route that is read here."""
-    m, configs = arguments.machine, Seq()
-    for item in m.items(setting(m, "INSTALLED_APPS"), arguments.place):
-        name = m.read(item.value)
-        found = m.read(import_string(arguments, name))
-        if isinstance(found, Module):
-            apps = f"{found.key}/apps"
-            defined = m.load(apps).scope.vars.values() if m.codebase.index.exists(apps) else ()
-            found = next((c for c in defined if isinstance(c, Class) and library_bases(m, c)), None)
-            if found is None:
-                config = Object(External("django.apps.AppConfig"), arguments, attrs={"name": name})
-                configs.append(Maybe(config, item.conditions))
-        if isinstance(found, Class):
-            configs.append(Maybe(Object(found, arguments), item.conditions))
-    return configs
-
-
-def _app_config_attribute(config: Object, name: str) -> Value:
-    dotted = (
-        config.arguments.machine.read(config.arguments.machine.attribute(config, "name"))
-        if name in ("label", "module")
-        else None
-    )
-    if not isinstance(dotted, str):
-        return MISSING
-    return dotted.rpartition(".")[2] if name == "label" else import_string(config.arguments, dotted)
-
-
-LIBRARY.functions["django.get_app_configs"] = _app_configs
-LIBRARY.add_class(
-    LibraryClass(fallback=_app_config_attribute, is_complete=True), "django.AppConfig"
-)
-LIBRARY.add_class(
-    LibraryClass(fallback=lambda obj, name: setting(obj.arguments.machine, name), is_complete=True),
-    "django.LazySettings",
-)
-LIBRARY.constants["django.settings"] = lambda m: Object(
-    External("django.conf.LazySettings"), Arguments(m, Place(""))
-)
-
-
-def use_settings(m: Machine, settings: Module | None) -> None:
-    m.shared[_SETTINGS] = settings
-
-
 def new_site(m: Machine, source: Module, urlconf: Value) -> Router:
     """The app that a settings module, or a lone URL configuration, describes."""
     options = Arguments(m, Place(source.path))
     site = new_router(Object(External("django.Site"), options), DJANGO, options, is_app=True)
     site.name, site.prefix = source.name, "/"
-    for item in m.items(setting(m, "MIDDLEWARE")) if m.shared.get(_SETTINGS) else ():
+    for item in m.items(setting(m, "MIDDLEWARE")) if has_settings(m) else ():
         if isinstance(m.read(item.value), str):
             middleware = m.read(import_string(options, item.value))
             site.links.append(Link("middleware", middleware, options.place, None, item.conditions))
             if isinstance(middleware, Class):
                 site.edits_parameters |= find_in_class(m, middleware, "process_view") is not MISSING
+    make_ready(options)
     register(site, Include(DJANGO, "", _patterns_of(options, urlconf), options))
     return site
 

@@ -5,9 +5,20 @@ import re
 from functools import partial
 
 from ...evaluation.arguments import Arguments
-from ...evaluation.classes import library_bases
+from ...evaluation.classes import fields_of, find_in_class, library_bases
 from ...evaluation.library import LIBRARY, LibraryClass, LibraryMethod
-from ...evaluation.values import Class, Dict, External, Object, Seq, Value
+from ...evaluation.values import (
+    Bound,
+    Class,
+    Dict,
+    External,
+    Function,
+    Object,
+    Seq,
+    Value,
+    library_key,
+    undecorated,
+)
 from ..patterns import ANYTHING, SEGMENT, parse_with
 from ..registry import (
     Endpoint,
@@ -188,6 +199,25 @@ def _insert_route(routes: Object, arguments: Arguments) -> None:
     _add_all(router, arguments.replaced(Seq([arguments.raw(1)])))
     if arguments.get(0) == 0:
         router.entries.insert(0, router.entries.pop())
+
+
+@LIBRARY.function("fastapi_utils.cbv", "fastapi_restful.cbv")
+def _class_based(arguments: Arguments) -> Value:
+    """The class's handlers get an instance, and the dependencies that its fields declare."""
+    m, owner = arguments.machine, arguments.get(0, "router")
+
+    def bind(cls: Value) -> None:
+        if not (isinstance(cls, Class) and isinstance(owner, Object)):
+            return
+        members = (m.read(find_in_class(m, cls, name)) for name in fields_of(m, cls))
+        wanted = [x for x in members if library_key(x) in ("fastapi.Depends", "fastapi.Security")]
+        for entry in _router(owner).entries:
+            function = undecorated(entry.target)
+            if isinstance(function, Function) and function.owner is cls:
+                entry.target = Bound(entry.target, [Object(cls, arguments.replaced())])
+                entry.links += [Link("dependency", member, cls.place) for member in wanted]
+
+    return decorator(bind)
 
 
 def _option(name: str, default: Value, obj: Object) -> Value:

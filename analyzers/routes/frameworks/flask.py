@@ -7,10 +7,11 @@ from ...evaluation import containers
 from ...evaluation.arguments import Arguments
 from ...evaluation.classes import library_bases
 from ...evaluation.library import LIBRARY, LibraryClass, LibraryMethod
+from ...evaluation.machine import Machine
 from ...evaluation.stdlib.builtin_functions import names_in
 from ...evaluation.stdlib.importing import import_string
 from ...evaluation.stdlib.paths import module_key
-from ...evaluation.values import Default, Dict, External, Object, Seq, Value
+from ...evaluation.values import MISSING, Default, Dict, External, Object, Seq, Value
 from ..patterns import SEGMENT, Pattern, joined_by_slash, parse_with
 from ..registry import (
     Endpoint,
@@ -32,6 +33,7 @@ _CONVERTERS = {
     "": SEGMENT, "default": SEGMENT, "string": SEGMENT, "path": "[^/].*?", "int": "[0-9]+",
     "float": r"[0-9]+\.[0-9]+", "uuid": UUID,
 }  # fmt: skip
+_LATEST_APP = "latest flask app"
 _CONFIG_DEFAULTS = {"DEBUG": False, "TESTING": False, "APPLICATION_ROOT": "/", "SERVER_NAME": None}
 
 
@@ -72,6 +74,7 @@ def _router(obj: Object) -> Router:
 
 def _new_app(obj: Object, options: Arguments) -> None:
     new_router(obj, FLASK, options, is_app=True)
+    options.machine.shared[_LATEST_APP] = obj
     config = obj.attrs["config"] = Dict(_CONFIG_DEFAULTS)
     config.holds_settings, config.methods = True, _CONFIG_METHODS
 
@@ -213,6 +216,17 @@ def _dispatcher(arguments: Arguments) -> Value:
     return result
 
 
+def _add_api(obj: Object, arguments: Arguments) -> None:
+    reason = "its routes come from an OpenAPI document, which is not read"
+    arguments.machine.record_gap(arguments.place, reason, _router(obj), hides_routers=False)
+
+
+def _of_current_app(m: Machine, name: str) -> Value:
+    """Inside `with app.app_context()`, it is the app that was made last."""
+    app = m.shared.get(_LATEST_APP)
+    return m.attribute(app, name) if app and name in _METHODS else MISSING
+
+
 def _setting(name: str, obj: Object) -> Value:
     m = obj.arguments.machine
     return (
@@ -251,10 +265,14 @@ LIBRARY.add_class(
     *("flask.Blueprint", "quart.Blueprint", "flask_smorest.Blueprint", "apiflask.APIBlueprint"),
     "flask_openapi3.APIBlueprint",
 )
-
-
+LIBRARY.add_class(
+    LibraryClass({**_METHODS, "__init__": _new_app, "add_api": _add_api}, {"app": lambda obj: obj}),
+    *("connexion.App", "connexion.FlaskApp", "connexion.AsyncApp"),
+)
+LIBRARY.proxies.update(dict.fromkeys(("flask.current_app", "quart.current_app"), _of_current_app))
+LIBRARY.add_words("connexion", routing="add_api", apps="App FlaskApp AsyncApp")
 LIBRARY.add_words(
-    "flask quart apiflask flask_openapi3 quart_trio",
+    "flask quart apiflask flask_openapi3 quart_trio connexion",
     routing="Blueprint APIBlueprint register_blueprint register_api add_url_rule add_websocket "
     "@before_request @before_app_request @url_value_preprocessor @app_url_value_preprocessor "
     "@endpoint @websocket DispatcherMiddleware " + ROUTE_DECORATORS,

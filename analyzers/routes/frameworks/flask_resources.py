@@ -19,10 +19,10 @@ def _new_api(prefix_position: int | None, obj: Object, options: Arguments) -> No
     router = new_router(obj, FLASK, options)
     router.prefix = options.raw(prefix_position, "prefix", "")
     router.links = links_in("decorator", options, "decorators")[::-1]
-    _init_app(obj, options)
+    init_app(obj, options)
 
 
-def _init_app(api: Object, arguments: Arguments) -> None:
+def init_app(api: Object, arguments: Arguments) -> None:
     app = arguments.get(0, "app")
     if isinstance(app, Object) and isinstance(app.state, Router):
         api.attrs["app"] = app
@@ -70,7 +70,7 @@ _RESOURCES: dict[str, LibraryMethod] = {
     "add_resource": _add_resource,
     "resource": _resource,
     "route": _resource,
-    "init_app": _init_app,
+    "init_app": init_app,
 }
 LIBRARY.add_class(
     LibraryClass({**_RESOURCES, "__init__": partial(_new_api, 1)}), "flask_restful.Api"

@@ -1,10 +1,21 @@
 """What the tables of several frameworks have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ...evaluation.arguments import Arguments
+from ...evaluation.classes import find_in_class, member_names
 from ...evaluation.library import LibraryMethod
-from ...evaluation.values import External, Native, Object, Seq, Value
+from ...evaluation.values import (
+    Bound,
+    Class,
+    Decorated,
+    External,
+    Native,
+    Object,
+    Seq,
+    Value,
+    library_key,
+)
 from ..registry import Endpoint, Entry
 from ..views import Operation, View, operations_for
 
@@ -52,6 +63,19 @@ def shortcut(verb: str, route_method: str, path_name: str) -> LibraryMethod:
         return forward(obj, route_method, arguments, arguments.raw(0, path_name), **named)
 
     return run
+
+
+def marked_methods(owner: Object, *keys: str) -> Iterator[tuple[str, Arguments, Value]]:
+    """Each method under one of these decorators: its last name, its arguments, the bound method."""
+    m, cls = owner.arguments.machine, owner.maker
+    if not isinstance(cls, Class):
+        return
+    for name in member_names(m, cls):
+        member = m.read(find_in_class(m, cls, name))
+        while isinstance(member, Decorated):
+            mark, member = member.decoration, member.inner
+            if mark.arguments and library_key(mark.callee) in keys:
+                yield mark.callee.last, mark.arguments, Bound(member, [owner])
 
 
 def listed_operations(endpoint: Endpoint, view: View) -> list[Operation]:
