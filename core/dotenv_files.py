@@ -1,0 +1,67 @@
+"""An app's .env files. Their values go to its processes, never into nifra's own environment."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from .errors import NifraError
+
+_OWN_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
+
+
+def app_environment(folder: Path, env_files: Sequence[Path]) -> dict[str, str]:
+    """A child's whole environment. A later file wins over an earlier, and the process over all."""
+    return _values_in(_texts(folder, env_files)) | dict(os.environ)
+
+
+def declared_values(folder: Path, env_files: Sequence[Path]) -> Iterator[tuple[str, str]]:
+    """Also the overridden values, and those of other stages: an app may load any of the files."""
+    others = (path for path in folder.glob(".env.*") if not path.name.endswith(_TEMPLATES))
+    texts = _texts(folder, env_files)
+    yield from _values_in(texts).items()
+    for text in {*texts, *_readable(sorted(others))}:
+        yield from _values_in([text], interpolate=False).items()
+
+
+def _texts(folder: Path, env_files: Sequence[Path]) -> list[str]:
+    texts = _readable([folder / name for name in _OWN_FILES])
+    for path in env_files:
+        try:
+            texts.append(_read(path))
+        except OSError as error:
+            raise NifraError(
+                f"--env-file {path} cannot be read: {error.strerror}.",
+                "Name a readable file of NAME=value lines.",
+            ) from None
+    return texts
+
+
+def _readable(paths: list[Path]) -> list[str]:
+    texts: list[str] = []
+    for path in filter(os.path.isfile, paths):  # a folder named .env is a virtual environment
+        with suppress(OSError):
+            texts.append(_read(path))
+    return texts
+
+
+def _read(path: Path) -> str:
+    data = path.read_bytes()
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell writes UTF-16
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n").replace("\0", "")
+
+
+def _values_in(texts: list[str], *, interpolate: bool = True) -> dict[str, str]:
+    if not texts:
+        return {}
+    from dotenv.main import resolve_variables
+    from dotenv.parser import parse_stream
+
+    lines = (line for text in texts for line in parse_stream(io.StringIO(text)))
+    pairs = [(n.key, n.value) for n in lines if n.key and "=" not in n.key and n.value is not None]
+    if not interpolate:
+        return dict(pairs)
+    return {name: value or "" for name, value in resolve_variables(pairs, override=False).items()}
