@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint bench constraints
+.PHONY: setup demo test lint docs bench constraints
 
 setup: $(INSTALLED)
 
@@ -19,6 +19,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/python docs/rules_page.py
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(ARGS)
