@@ -62,7 +62,7 @@ _QUOTED = re.compile(
 )
 _BARE = re.compile(r"""((?:(?:Bearer|Basic|Token)\ )?[^\s&"'<>,;]++)""")
 _REST_OF_LINE = re.compile(r"([^\r\n]++)")
-_CODE = re.compile(r"[\w.]*+[(\[{]|(await|self\.|request\.|settings\.)")
+_CODE = re.compile(r"[A-Za-z_.]*+[(\[{]|await |(self|request|settings)\.")
 
 
 @lru_cache(maxsize=4096)
@@ -91,11 +91,10 @@ def named_values_in(text: str) -> Iterator[Span]:
             continue
         is_header = name.lower().endswith(("cookie", "authorization")) and ":" in found[0]
         quoted = _QUOTED.match(text, at)
+        if not quoted and _CODE.match(text, at, at + 80):
+            continue
         if value := quoted or (_REST_OF_LINE if is_header else _BARE).match(text, at):
             content = value[value.lastindex or 0]
-            if not quoted and _CODE.match(content[:80]):
-                at += content.find("(", 0, 80) + 1 or len(content)  # its arguments may hold one
-                continue
             at = value.end()
             if content and not _NOT_A_VALUE.fullmatch(content.rstrip(")}:")):
                 yield value.span(value.lastindex or 0)
