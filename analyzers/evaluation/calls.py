@@ -39,6 +39,7 @@ from .values import (
 if TYPE_CHECKING:
     from .machine import Machine
 
+_MOUNTING = ("include_router", "register_blueprint", "add_router")
 _DEEPEST_CALL = 60
 _DEEPEST_RECURSION = 10
 
@@ -110,6 +111,9 @@ def _call_library(m: Machine, callee: External, arguments: Arguments) -> Value:
     for value in arguments.values():
         if router := _router_in(value, 1):
             router.escaped = True
+            if callee.last in _MOUNTING:
+                reason = f"a router is mounted through `{callee.name}`, which is not supported"
+                m.record_gap(arguments.place, reason, hides_routers=False)
     if callee.last == "__call__" and isinstance(callee.owner, Object):
         callee = External(callee.name.removesuffix(".__call__"), callee.owner)  # `made(...)`
     return Object(callee, arguments, m.conditions)

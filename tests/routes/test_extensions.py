@@ -122,6 +122,7 @@ def test_django_settings_that_are_not_plain_names(project, settings):
     ("source", "reason"),
     [
         ("from vendor import api\n@api.get('/a')\ndef view(): ...", "vendor.api.get"),
+        ("import flask, vendor\nvendor.app.register_blueprint(flask.Blueprint())", "vendor.app"),
         ("@undefined.route('/a')\ndef view(): ...", "`undefined` is not defined"),
         ("import connexion\nconnexion.App(__name__).add_api('api.yaml')", "OpenAPI document"),
         (

@@ -158,3 +158,12 @@ def test_admin_views_that_the_project_adds_or_overrides(project):
 def test_an_exclude_glob_that_cannot_be_read_is_refused(project, glob):
     project.write({"app.py": fastapi_app("/a"), "nifra.toml": f'exclude = ["{glob}"]'})
     assert "not a valid glob" in project.run("routes").stderr
+
+
+def test_a_librarys_class_is_not_taken_for_an_instance_of_it(project):
+    scan = "import inspect, pages\nfor _, member in inspect.getmembers(pages):\n"
+    scan += "    if isinstance(member, APIRouter): app.include_router(member)"
+    pages = "from fastapi import APIRouter\nrouter = APIRouter()\nrouter.get('/a')(lambda: 1)"
+    project.write({"app.py": HEAD + scan, "pages.py": pages})
+    assert project.paths() == ["/a"]
+    assert project.json("routes")["unresolved"] == []

@@ -303,6 +303,8 @@ def _derives(arguments: Arguments, cls: Value) -> Value:
 @LIBRARY.function("builtins.isinstance")
 def _isinstance(arguments: Arguments) -> Value:
     def check(value: Value) -> Value:
+        if isinstance(value, External) and value.owner is None and value.key in LIBRARY.classes:
+            return _derives(arguments, External("builtins.type"))
         return unknown_from(value) if is_opaque(value) else _derives(arguments, _type_of(value))
 
     return arguments.machine.across([arguments.raw(0)], check)
