@@ -100,13 +100,7 @@ class Entries:
             return
         self._entered[key] = target
         for function in self._functions_of(link, target):
-            arguments = tuple(
-                Flow(THE_REQUEST) if p.name in _REQUEST_NAMES
-                else Flow(Shape("instance", cls=function.owner)) if p.name == "self" and function.owner
-                else Flow(None, UNTRUSTED | SECRET) if p.name in ("token", "key") and link.kind == "guard"
-                else NOTHING
-                for p in function.node.parameters
-            )  # fmt: skip
+            arguments = tuple(_of_link(link, function, p.name) for p in function.node.parameters)
             summary, name = (
                 self._summaries.of(function, arguments),
                 name_of(target).rpartition(".")[2],
@@ -133,7 +127,7 @@ class Entries:
         function = called_function(m, target)
         if function is None:
             return []
-        # A decorator's work, and a middleware factory's, is in the innermost function that it defines.
+        # A decorator's work, and a middleware factory's, is in its innermost function.
         nested = [*_innermost(function)] if link.kind in ("decorator", "middleware") else []
         return (
             nested
@@ -263,6 +257,15 @@ class Entries:
             return self._summaries.of(function, self._injected(route, function, given))
         finally:
             self._providing.discard(function)
+
+
+def _of_link(link: Link, function: Function, parameter: str) -> Flow:
+    if parameter in _REQUEST_NAMES:
+        return Flow(THE_REQUEST)
+    if parameter == "self" and function.owner:
+        return Flow(Shape("instance", cls=function.owner))
+    is_credential = parameter in ("token", "key", "password") and link.kind == "guard"
+    return Flow(None, UNTRUSTED | SECRET) if is_credential else NOTHING
 
 
 def _innermost(function: Function) -> Iterator[Function]:

@@ -77,7 +77,7 @@ class CallGraph:
         ]  # fmt: skip
         ways = _shortest_ways(waiting, into_threads=False, only_async=True)
         blocks = _Blocks()
-        called = {edge.callee.function.node for summary in self._ways for edge in summary.edges}
+        called = {id(edge.callee.function.node) for caller in self._ways for edge in caller.edges}
         for summary in ways:
             direct = (
                 (e.place, (e, list[Evidence]())) for e in summary.events if e.kind == "blocking"
@@ -87,7 +87,7 @@ class CallGraph:
                 if found:
                     entry, chain = _chain(ways, summary)
                     node = summary.function.node
-                    is_plain = node not in called and "await" not in node.words
+                    is_plain = id(node) not in called and "await" not in node.words
                     yield Blocked(
                         place,
                         summary,
@@ -136,7 +136,7 @@ def _declared_middleware(analysis: Analysis) -> Iterator[Link]:
 def _shortest_ways(
     entries: list[Entry], *, into_threads: bool, only_async: bool = False
 ) -> dict[Summary, Entry | tuple[Summary, Edge]]:
-    """How each summary is first reached. networkx would cost more to import than this does to run."""
+    """How each summary is first reached. Importing networkx would cost more than this does."""
     ways: dict[Summary, Entry | tuple[Summary, Edge]] = {}
     for entry in sorted(entries, key=lambda entry: entry.role == "method"):
         ways.setdefault(entry.summary, entry)

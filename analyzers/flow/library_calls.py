@@ -164,12 +164,9 @@ def _find_sinks(
     ):
         frame.report("sql", node, last, site)
     headers = site.named.get("headers")
-    if headers and headers.marks & HOST and type(headers.ref) is Shape and not sink:
-        if any(
-            str(key).lower() == "location" and value.marks & HOST
-            for key, value in headers.ref.fields
-        ):
-            frame.report("redirect", node, "the Location header", site)
+    fields = headers.ref.fields if headers and type(headers.ref) is Shape and not sink else ()
+    if any(value.marks & HOST and str(key).lower() == "location" for key, value in fields):
+        frame.report("redirect", node, "the Location header", site)
 
 
 def _guessed_sink(

@@ -75,7 +75,7 @@ def attribute(frame: Frame, owner: Flow, name: str) -> Flow:
         return Flow(HEADERS if name in ("headers", "META") else None, marks)
     if type(ref) is Class:
         return _of_class(frame, ref, name)
-    if type(ref) is Object:
+    if type(ref) is Object and isinstance(ref.maker, Class):
         if name in ref.attrs:
             return named(frame, lift(frame.m, ref.attrs[name], is_setting=True), name)
         return _of_instance(frame, owner, ref.maker, name)
@@ -141,7 +141,7 @@ def _of_instance(frame: Frame, owner: Flow, cls: Class, name: str) -> Flow:
             if isinstance(value, Descriptor):
                 return _described(frame, value, owner, cls, name)
             if not marks and m.read(value) is not None:
-                is_field = isinstance(value, Object) and last_name_of(value).endswith(
+                is_field = isinstance(value, Object) and _maker_name(value).endswith(
                     ("Field", "Column", "column")
                 )
                 return named(frame, NOTHING if is_field else lift(m, member, is_setting=True), name)
@@ -162,7 +162,7 @@ def _of_instance(frame: Frame, owner: Flow, cls: Class, name: str) -> Flow:
     return named(frame, NOTHING, name)
 
 
-def last_name_of(made: Object) -> str:
+def _maker_name(made: Object) -> str:
     return made.maker.name.rpartition(".")[2]
 
 
@@ -193,7 +193,7 @@ def _form_field(frame: Frame, cls: Class, name: str, marks: int) -> Flow:
     checked = any(
         find_in_class(m, cls, f"{hook}_{name}") is not MISSING for hook in ("clean", "validate")
     )
-    if not isinstance(field, Object) or tables.SCALAR_FIELDS.fullmatch(last_name_of(field)):
+    if not isinstance(field, Object) or tables.SCALAR_FIELDS.fullmatch(_maker_name(field)):
         return SCALAR
     is_checked = checked or field.arguments.has("validators")
     return named(frame, Flow(None, marks & ~DANGERS if is_checked else marks), name)

@@ -1,4 +1,4 @@
-"""Code that matters wherever it stands, reached by a request or not. Each function is read alone."""
+"""Code that matters wherever it stands, reached by a request or not, read function by function."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -135,9 +135,9 @@ DATABASES: dict[str, PlaceholderStyle | None] = {
 EXECUTES = frozenset(
     {"execute", "executemany", "executescript", "exec_driver_sql", "execute_sql", "raw"}
 )
-_SQL_METHODS = "|".join(
-    [*EXECUTES, "exec", "scalars?", "stream", "fetch(row|val|_all|_one|_val)?", "read_sql(_query)?"]
-    + ["execute_query(_dict)?", "execute_fetchall", "RawSQL", "sql"]
+_SQL_METHODS = (
+    f"{'|'.join(EXECUTES)}|exec|scalars?|stream|fetch(row|val|_all|_one|_val)?|read_sql(_query)?"
+    "|execute_query(_dict)?|execute_fetchall|RawSQL|sql"
 )
 RUNS_STATEMENT = frozenset({"all", "first", "one", "one_or_none", "count", "scalar", "paginate"})
 SQL_SINK = Sink("sql", SQL, 0, ("sql", "query", "statement", "raw_query", "operation"))
@@ -153,9 +153,8 @@ _SINKS = {
     r"|django\..*HttpResponse(Permanent)?Redirect|litestar\..*Redirect": Sink(
         "redirect", HOST, 0, ("url", "location", "to", "redirect_to", "path")
     ),
-    rf"{_HTTP}\.({_VERBS})|urllib\.request\.url(open|retrieve)|http\.client\.HTTPS?Connection": Sink(
-        "http", HOST, 0, ("url", "host")
-    ),
+    rf"{_HTTP}\.({_VERBS})|urllib\.request\.url(open|retrieve)"
+    r"|http\.client\.HTTPS?Connection": Sink("http", HOST, 0, ("url", "host")),
     rf"({_HTTP}|aiohttp)\.(request|stream)": Sink("http", HOST, 1, ("url",)),
     r"(builtins|io|codecs|os|gzip|aiofiles)\.open|anyio\.open_file|(flask|quart)\.(helpers\.)?send_file"
     r"|(starlette|fastapi)\..*FileResponse|litestar\..*\.File|os\.(remove|unlink)|shutil\.rmtree"
@@ -203,7 +202,7 @@ _FOLLOWED = re.compile(
     r"|pathlib|anyio|hmac|hashlib|logging|loguru|structlog|itsdangerous|argon2|passlib|re|jwt)\."
     r"|(flask|quart|starlette|fastapi|litestar|django|rest_framework)\.(?!db\.models\.(?!Model))"
     r"|(sqlalchemy|sqlmodel)\..*([sS]ession|[eE]ngine|Connection)|flask_sqlalchemy\."
-    rf"|({'|'.join(name for name in DATABASES if not name.startswith('sql') or name == 'sqlite3')})\."
+    rf"|(?!sqlalchemy|sqlmodel)({'|'.join(DATABASES)})\."
     r"|.*\.get_?[lL]ogger$"
 )
 _LONGEST_NAME = 150

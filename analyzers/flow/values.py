@@ -59,7 +59,7 @@ class Fixed(Frozen, frozen=True):
 
 
 class Shape(Frozen, frozen=True):
-    """A value whose parts are told apart. A dict's keys are the code's own; its values may not be."""
+    """A value whose parts are told apart. A dict's keys are always the code's own."""
 
     kind: Literal["instance", "dict", "tuple", "list", "form"]
     fields: tuple[tuple[Any, Flow], ...] = ()  # a list has one, which stands for every item

@@ -47,7 +47,7 @@ def check(project: Project) -> Iterator[Finding]:
             fix, codemod = "Use an async client, or `await asyncio.to_thread(...)`.", None
         yield Finding(
             at=found.place,
-            message=f"`{function.node.name}` is async, and blocks the event loop in `{found.blocker}`",
+            message=f"Async `{function.node.name}` blocks the event loop in `{found.blocker}`",
             evidence=found.chain,
             fix=fix,
             codemod=codemod,

@@ -22,7 +22,8 @@ def check(project: Project) -> Iterator[Finding]:
     @app.get("/books")
     def books(author: str):
         db = sqlite3.connect("library.db")
-        return db.execute(f"SELECT * FROM books WHERE author = '{author}'").fetchall()  # expect: NF-S008
+        rows = db.execute(f"SELECT * FROM books WHERE author = '{author}'")  # expect: NF-S008
+        return rows.fetchall()
     ```
 
     ## Right
@@ -35,7 +36,8 @@ def check(project: Project) -> Iterator[Finding]:
     @app.get("/books")
     def books(author: str):
         db = sqlite3.connect("library.db")
-        return db.execute("SELECT * FROM books WHERE author = ?", (author,)).fetchall()
+        rows = db.execute("SELECT * FROM books WHERE author = ?", (author,))
+        return rows.fetchall()
     ```
     """
     for event, chain in project.calls.reaching("sql"):
