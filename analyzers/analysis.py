@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import gc
+import threading
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
 
 from ..core.cache import Cache
 from ..core.config import PYPROJECT, parse_toml, table_at
@@ -21,10 +24,24 @@ if TYPE_CHECKING:
     from .evaluation.machine import Machine
     from .frontend.model import Frontend
     from .python.codebase import Codebase
+    from .python.nodes import FileFacts
     from .routes.records import TableRecord
     from .routes.table import RouteTable
 
 T = TypeVar("T")
+
+_TURN = threading.RLock()
+
+
+@contextmanager
+def _one_at_a_time(progress: Progress) -> Generator[None]:
+    """An analysis forks, and changes the collector and the recursion limit of every thread."""
+    while not _TURN.acquire(timeout=0.05):
+        progress("Waiting for another analysis", 0, 0)
+    try:
+        yield
+    finally:
+        _TURN.release()
 
 
 @contextmanager
@@ -58,13 +75,18 @@ class Analysis:
         self.snapshot = snapshot
         self.cache = cache
         self.progress = progress
+        self._earlier: dict[bytes, msgspec.Raw] = {}
         self._parts: dict[object, Any] = {}
 
     def memo(self, name: str, shape: type[T], compute: Callable[[], T], also: object = None) -> T:
         """`compute()`, or its cached result if nothing that the model is built from has changed."""
-        root, config = self.workspace
-        key = (self.snapshot.digest, config, root.name, self._old_fastapi, also)
+        key = (self.snapshot.digest, self.settings_key, also)
         return self.cache.memo(name, key, shape, compute)
+
+    @property
+    def settings_key(self) -> object:
+        """What the model depends on beside the files."""
+        return self.workspace.config, self.workspace.root.name, self._old_fastapi
 
     def part(self, build: Callable[[Analysis], T]) -> T:
         """A further part of the model, such as the frontend's facts: built once, then shared."""
@@ -95,12 +117,21 @@ class Analysis:
         from .python.codebase import Codebase
         from .python.modules import ModuleIndex
         from .python.nodes import FileFacts
+        from .python.words import forget_questions
 
+        forget_questions()
         files = self.snapshot.ending_in(".py")
-        facts = load_facts("python", files, FileFacts, self.cache, self.progress)
+        facts = load_facts("python", files, FileFacts, self.cache, self.progress, self._earlier)
         return Codebase(
             self.snapshot, facts, ModuleIndex(self.snapshot.files, self.workspace.root.name)
         )
+
+    def earlier_facts(self, digest: bytes) -> FileFacts | None:
+        """Of a Python file's content before an edit, if the cache still has them."""
+        from .python.nodes import FileFacts
+
+        raw = self._earlier.get(digest) if self.codebase.facts else None
+        return None if raw is None else msgspec.msgpack.decode(raw, type=FileFacts)
 
     @cached_property
     def machine(self) -> Machine:

@@ -15,12 +15,22 @@ F = TypeVar("F")
 
 _BYTES_WORTH_A_WORKER = 200_000
 _FILES_PER_TASK = 12
+_REPLACED_KEPT = 64
+_DIGEST_BYTES = 16
 
 
 def load_facts(
-    language: str, files: list[SourceFile], shape: type[F], cache: Cache, progress: Progress
+    language: str,
+    files: list[SourceFile],
+    shape: type[F],
+    cache: Cache,
+    progress: Progress,
+    earlier: dict[bytes, msgspec.Raw] | None = None,
 ) -> dict[str, F]:
-    """`language` names the subpackage whose `extract.extract` reads one file."""
+    """`language` names the subpackage whose `extract.extract` reads one file.
+
+    `earlier` is filled with the facts of recently replaced contents, by their digest.
+    """
     store = f"{language}-facts"
     stored = cache.read(store, None, dict[bytes, msgspec.Raw]) or {}
     wanted = {_key(file): file for file in files}
@@ -29,9 +39,13 @@ def load_facts(
         stored.update(
             zip(missing, _extract_all(language, [*missing.values()], progress), strict=True)
         )
-    if missing or len(stored) != len(wanted):
-        cache.write(store, None, {key: stored[key] for key in wanted})
+    replaced = {key: raw for key, raw in stored.items() if key not in wanted}
+    if missing:
+        recent = dict([*replaced.items()][-_REPLACED_KEPT:])
+        cache.write(store, None, recent | {key: stored[key] for key in wanted})
     decode = msgspec.msgpack.Decoder(shape).decode
+    if earlier is not None:
+        earlier.update((key[:_DIGEST_BYTES], raw) for key, raw in replaced.items())
     return {file.path: decode(stored[_key(file)]) for file in files}
 
 

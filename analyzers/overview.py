@@ -12,7 +12,7 @@ from ..core.config import PYPROJECT, parse_toml, table_at
 from ..core.files import Snapshot, is_test_file
 from .evaluation.classes import fields_of, library_bases, member_names
 from .evaluation.machine import Machine
-from .evaluation.values import Class, library_key
+from .evaluation.values import Class, Function, library_key
 from .python import nodes as n
 from .routes.model import Route
 from .routes.records import TableRecord
@@ -70,7 +70,7 @@ def is_page(route: Route) -> bool:
         m, route.view.target
     ):
         return True
-    return not _PAGE_WORDS.isdisjoint(getattr(getattr(target, "node", None), "words", ()))
+    return isinstance(target, Function | Class) and target.node.words.any_of(_PAGE_WORDS)
 
 
 def conventions_of(table: TableRecord, routes: list[Route], snapshot: Snapshot) -> list[str]:

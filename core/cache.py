@@ -53,10 +53,10 @@ class Cache:
 
     def __init__(self, root: Path, *, enabled: bool = True) -> None:
         self._root = root
-        self._enabled = enabled
+        self.is_enabled = enabled
 
     def read(self, name: str, key: object, shape: type[T]) -> T | None:
-        if not self._enabled:
+        if not self.is_enabled:
             return None
         try:
             stored = memoryview((self._root / STATE_FOLDER / "cache" / name).read_bytes())
@@ -68,7 +68,7 @@ class Cache:
             return None
 
     def write(self, name: str, key: object, value: object) -> None:
-        if not self._enabled:
+        if not self.is_enabled:
             return
         payload = msgspec.msgpack.encode(value)
         with suppress(OSError):

@@ -212,7 +212,7 @@ def parameter_default(m: Machine, function: Function, parameter: n.Parameter) ->
 
 def _bind_parameters(m: Machine, function: Function, arguments: Arguments, scope: Scope) -> None:
     positional, named = arguments.positional[::-1], dict(arguments.named)
-    is_factory = not m.relevance.app_words.isdisjoint(function.node.words)
+    is_factory = function.node.words.any_of(m.relevance.app_words)
     for parameter in function.node.parameters:
         if parameter.kind is n.ParameterKind.ARGS:
             value, positional = Seq(positional[::-1], "tuple"), []

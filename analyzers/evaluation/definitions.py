@@ -176,9 +176,7 @@ def _acts_at_once(m: Machine, decoration: Decoration, scope: Scope) -> bool:
     if type(value) is not Lazy and value is not callee:
         return True  # the factory was followed, so it may register
     words = function.node.words
-    return m.relevance.may_route(function.node) or (
-        scope.eager and not _COLLECTING_WORDS.isdisjoint(words)
-    )
+    return m.relevance.may_route(function.node) or (scope.eager and words.any_of(_COLLECTING_WORDS))
 
 
 def apply_decorators(m: Machine, value: Value) -> list[Value]:

@@ -101,8 +101,10 @@ def _super(m: Machine, node: n.Call, scope: Scope) -> Value:
 
 _SCOPE_CALLS: dict[str, Callable[[Machine, n.Call, Scope], Value]] = {
     "super": _super,
-    "globals": lambda m, node, scope: Dict(scope.module.scope.vars),
-    "locals": lambda m, node, scope: Dict(scope.vars),
+    "globals": lambda m, node, scope: Dict(m.every_name(scope.module)),
+    "locals": lambda m, node, scope: Dict(
+        scope.vars if scope.parent else m.every_name(scope.module)
+    ),
 }
 
 

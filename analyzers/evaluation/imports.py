@@ -122,7 +122,7 @@ def _import_all(m: Machine, source: Module, scope: Scope) -> None:
     exported = source.scope.vars.get("__all__")
     names = m.plain_items(exported) if exported is not None else None
     if names is None:
-        names = [name for name in source.scope.vars if not name.startswith("_")]
+        names = [name for name in m.every_name(source) if not name.startswith("_")]
     for name in map(m.read, names):
         if isinstance(name, str):
             scope.vars[name] = _imported(m, source.key, name)
@@ -137,6 +137,7 @@ def module_attribute(m: Machine, module: Module, name: str) -> Value:
         return value
     if m.codebase.index.exists(child):
         return load(m, child)
+    m.codebase.enumerated.add(module.path)
     if not module.path:  # a folder that only shares its name with a library
         return library_name(m, f"{module.key.rpartition('/')[2]}.{name}")
     if problem := m.codebase.facts[module.path].problem:

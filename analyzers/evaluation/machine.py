@@ -174,6 +174,10 @@ class Machine:
     def switched_off_since(self, born: Conditions = ()) -> bool:
         return any(c.off and not c.settled and c not in born for c in self.conditions)
 
+    def every_name(self, module: Module) -> dict[str, Value]:
+        self.codebase.enumerated.add(module.path)
+        return module.scope.vars
+
     def record_gap(
         self,
         place: Place,

@@ -32,10 +32,10 @@ class Relevance:
         )
 
     def files_using(self, words: set[str]) -> list[str]:
-        return [path for path, facts in self._facts.items() if not words.isdisjoint(facts.words)]
+        return [path for path, facts in self._facts.items() if facts.words.any_of(words)]
 
     def may_route(self, block: n.Block) -> bool:
-        return not self.words.isdisjoint(block.words)
+        return block.words.any_of(self.words)
 
     def _with_helpers(self, words: set[str]) -> set[str]:
         """Add the project's own names for these words: its helpers, factories and subclasses."""
@@ -63,10 +63,10 @@ def top_definitions(body: list[n.Stmt]) -> Iterator[n.FunctionDef | n.ClassDef]:
 def _uses(node: n.FunctionDef | n.ClassDef, words: set[str]) -> bool:
     """Whether calling it uses one of the words. Calling a class runs only its `__init__`."""
     if isinstance(node, n.FunctionDef):
-        return not words.isdisjoint(node.words)
+        return node.words.any_of(words)
     if any(last_name(base) in words for base in node.bases):
         return True
-    return not words.isdisjoint(node.words) and any(
+    return node.words.any_of(words) and any(
         isinstance(member, n.FunctionDef) and member.name == "__init__" and _uses(member, words)
         for member in node.body
     )

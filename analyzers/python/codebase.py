@@ -1,6 +1,8 @@
 """The facts of every Python file, and the imports between them."""
 
-from ...core.files import Snapshot
+from itertools import filterfalse
+
+from ...core.files import Snapshot, is_test_file
 from .modules import ModuleIndex
 from .nodes import FileFacts, Import, ImportContext
 
@@ -10,10 +12,16 @@ class Codebase:
         self.snapshot = snapshot
         self.facts = facts
         self.index = index
+        self.searches: dict[bytes, list[str]] = {}
+        self.enumerated: set[str] = set()
+        """Files in which any name may matter: their names were listed, or one was missed."""
         self._imports: dict[str, list[tuple[Import, str | None]]] = {}
 
     def mentioning(self, text: bytes) -> list[str]:
-        return [path for path in self.facts if text in self.snapshot.files[path].data]
+        if text not in self.searches:
+            files = self.snapshot.files
+            self.searches[text] = [path for path in self.facts if text in files[path].data]
+        return [*self.searches[text]]
 
     def imports_of(self, path: str) -> list[tuple[Import, str | None]]:
         """The file's imports, each with the key of the project module that it loads."""
@@ -28,7 +36,7 @@ class Codebase:
         """These modules, and every module whose import runs one of them."""
         skipped = int(ImportContext.IN_FUNCTION | ImportContext.TYPE_CHECKING)
         importers: dict[str, set[str]] = {}
-        for path in self.facts:
+        for path in filterfalse(is_test_file, self.facts):
             key = self.index.key_of(path)
             for statement, target in self.imports_of(path):
                 if target and not statement.context & skipped:

@@ -14,6 +14,7 @@ from ...core.files import SourceFile
 from ...core.suppressions import MARK, suppressions_in
 from .lower_statements import Lowering
 from .nodes import FileFacts, SyntaxProblem
+from .words import Words
 
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -40,15 +41,15 @@ def extract(file: SourceFile) -> FileFacts:
         return _unreadable(SyntaxProblem("The code is nested too deeply to be analysed"))
     except ValueError as error:
         return _unreadable(SyntaxProblem(f"Syntax error: {error}"))
-    top_words, functions = frozenset(lowering.top_words), frozenset(lowering.functions)
+    top_words, functions = Words.of(lowering.top_words), frozenset(lowering.functions)
     return FileFacts(
         encoded, words, top_words, lowering.imports, functions, _suppressions(text), None
     )
 
 
 def _unreadable(problem: SyntaxProblem) -> FileFacts:
-    none = frozenset[str]()
-    return FileFacts(msgspec.Raw(_encode([])), none, none, [], none, [], problem)
+    none = Words("")
+    return FileFacts(msgspec.Raw(_encode([])), none, none, [], frozenset(), [], problem)
 
 
 def _parse(text: str) -> ast.Module:

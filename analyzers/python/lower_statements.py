@@ -9,6 +9,7 @@ import msgspec
 
 from . import nodes as n
 from .lower_expressions import NONE, OPAQUE, OPERATORS, ExpressionLowering
+from .words import Words
 
 _encode = msgspec.msgpack.Encoder().encode
 _IN_FUNCTION = int(n.ImportContext.IN_FUNCTION)
@@ -61,7 +62,7 @@ class Lowering(ExpressionLowering):
         self.context = outer
         return lowered
 
-    def block(self, body: list[ast.stmt], context: int = 0) -> tuple[msgspec.Raw, frozenset[str]]:
+    def block(self, body: list[ast.stmt], context: int = 0) -> tuple[msgspec.Raw, Words]:
         """Nested words are kept apart until the block ends, so that `top_words` can lack them."""
         outer, outer_nested = self.words, self._nested_words
         self.words, self._nested_words = set[str](), set[str]()
@@ -72,10 +73,10 @@ class Lowering(ExpressionLowering):
                 self.words.add(n.SECRET_WORD)
         if not (self.context | context) & _IN_FUNCTION:
             self.top_words |= self.words
-        words = frozenset(self.words | self._nested_words)
+        words = self.words | self._nested_words
         self.words, self._nested_words = outer, outer_nested
         outer_nested |= words
-        return encoded, words
+        return encoded, Words.of(words)
 
     def decorators(self, decorators: list[ast.expr]) -> list[n.Decorator]:
         lowered = [n.Decorator(self.expr(d), d.lineno, self.column(d)) for d in decorators]

@@ -14,6 +14,7 @@ from typing import Literal
 import msgspec
 
 from ...core.diagnostics import Suppression
+from .words import Words
 
 _TAGS = count()
 
@@ -281,16 +282,14 @@ SECRET_WORD = "<secret>"
 
 
 class Block(msgspec.Struct, array_like=True, tag=_next_tag, eq=False, dict=True):
-    """A body of statements, with the words that say what it may do.
-
-    `words` holds the last name of everything that is called or inherited from, under the name it
-    was imported by; `@name` for a decorator, and `@/` if it is given a path; `name=` for a keyword
-    argument or an attribute that is set; `[]=`; `import`; `await`; and
-    `SECRET_WORD`, if its text may name a secret. Nested definitions count.
-    """
+    """A body of statements. The words of nested definitions count as its own."""
 
     encoded: msgspec.Raw
-    words: frozenset[str]
+    words: Words
+
+    @property
+    def is_open(self) -> bool:
+        return "body" in self.__dict__
 
     @cached_property
     def body(self) -> list[Stmt]:
@@ -333,7 +332,7 @@ class SyntaxProblem(Node):
 class FileFacts(Block):
     """All that is known of one file from its content alone."""
 
-    top_words: frozenset[str]  # the words of the code that runs on import
+    top_words: Words  # the words of the code that runs on import
     imports: list[Import]
     functions: frozenset[str]  # the name of every function and method
     suppressions: list[Suppression]

@@ -206,7 +206,7 @@ def import_the_rest(m: Machine, *, conditionally: bool) -> None:
 
 def _runs_at_import(m: Machine, path: str, routing: bool = False) -> bool:
     words = m.relevance.words if routing else m.relevance.app_words
-    return not words.isdisjoint(m.codebase.facts[path].top_words)
+    return m.codebase.facts[path].top_words.any_of(words)
 
 
 def _factories(m: Machine, paths: list[str]) -> list[tuple[str, n.FunctionDef | n.ClassDef]]:
@@ -216,7 +216,7 @@ def _factories(m: Machine, paths: list[str]) -> list[tuple[str, n.FunctionDef | 
         (p, node)
         for p in paths
         for node in top_definitions(m.codebase.facts[p].body)
-        if not relevance.app_words.isdisjoint(node.words)
+        if node.words.any_of(relevance.app_words)
     ]
     subclasses = {
         node.name
@@ -230,10 +230,10 @@ def _factories(m: Machine, paths: list[str]) -> list[tuple[str, n.FunctionDef | 
     names = {node.name for _, node in found if isinstance(node, n.FunctionDef)}
 
     def is_wanted(node: n.FunctionDef | n.ClassDef) -> bool:
-        if not builders.isdisjoint(node.words):
+        if node.words.any_of(builders):
             return True
-        return not names.isdisjoint(node.words) and (
-            "app" in node.name.lower() or not adding.isdisjoint(node.words)
+        return node.words.any_of(names) and (
+            "app" in node.name.lower() or node.words.any_of(adding)
         )
 
     wanted = [(path, node) for path, node in found if is_wanted(node)]
@@ -241,7 +241,7 @@ def _factories(m: Machine, paths: list[str]) -> list[tuple[str, n.FunctionDef | 
         node: sum(node.name in other.words for _, other in wanted if other is not node)
         for _, node in wanted
     }
-    return sorted(wanted, key=lambda pair: (callers[pair[1]], builders.isdisjoint(pair[1].words)))
+    return sorted(wanted, key=lambda pair: (callers[pair[1]], not pair[1].words.any_of(builders)))
 
 
 def _call_factory(m: Machine, module: Module, node: n.FunctionDef | n.ClassDef) -> None:
@@ -252,7 +252,7 @@ def _call_factory(m: Machine, module: Module, node: n.FunctionDef | n.ClassDef) 
     methods = [
         method
         for method in (node.body if isinstance(node, n.ClassDef) else ())
-        if isinstance(method, n.FunctionDef) and not m.relevance.app_words.isdisjoint(method.words)
+        if isinstance(method, n.FunctionDef) and method.words.any_of(m.relevance.app_words)
     ]
     if methods and all(method in m.entered for method in methods):
         return

@@ -172,7 +172,7 @@ class RouteTable:
                 f"{home}/".startswith(f"{key}/") for key in targets
             ):
                 for node in find_all(n.FunctionDef, codebase.facts[path].body, nested=True):
-                    if node not in self._m.entered and not _MOUNTING_WORDS.isdisjoint(node.words):
+                    if node not in self._m.entered and node.words.any_of(_MOUNTING_WORDS):
                         return True
         return False
 

@@ -48,7 +48,7 @@ def check(project: Project) -> Iterator[Finding]:
         if (
             winner
             and route.is_own
-            and not (matcher.duplicated_by(route) or route.handler == winner.handler)
+            and not (matcher.duplicated_by(route) or route.is_alias_of(winner))
         ):
             name = f"the mount at {winner.mount_path}" if winner.mount_path else winner.label
             yield Finding(

@@ -227,7 +227,7 @@ def _setattr(arguments: Arguments) -> None:
 def names_in(arguments: Arguments, owner: Value) -> list[str] | None:
     m = arguments.machine
     if isinstance(owner, Module):
-        return [*owner.scope.vars]
+        return [*m.every_name(owner)]
     if isinstance(owner, Object) and isinstance(owner.maker, Class):
         return [*dict.fromkeys([*member_names(m, owner.maker), *owner.attrs])]
     return member_names(m, owner) if isinstance(owner, Class) else None
@@ -243,7 +243,7 @@ def _dir(arguments: Arguments) -> Value:
 def _vars(arguments: Arguments) -> Value:
     owner = arguments.get(0)
     if isinstance(owner, Module):
-        return Dict(owner.scope.vars)
+        return Dict(arguments.machine.every_name(owner))
     return arguments.machine.attribute(owner, "__dict__")
 
 
