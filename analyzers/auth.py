@@ -21,6 +21,10 @@ _REFUSAL_NAME = re.compile(
     r"|Not(Authori[sz]ed|Authenticated)\w*|AuthenticationFailed|verify_jwt_in_request"
     r"|redirect_to_login"
 )
+VERIFIER_NAME = re.compile(
+    r"_?(verify|validate|check|decode|authenticate|introspect)\w*"
+    r"(token|jwt|signature|credential|api_?key|session|auth)\w*|_?authenticate"
+)
 _SIGN_IN_PAGE = re.compile(r"log.?in|sign.?in", re.I)
 _HELPER_DEPTH = 2
 

@@ -10,29 +10,54 @@ from ..evaluation.classes import (
     fields_of,
     find_in_class,
     library_bases,
-    member_names,
     project_bases,
 )
 from ..evaluation.machine import Machine
-from ..evaluation.values import MISSING, Class, Dict, Object, Seq, Value, library_key
+from ..evaluation.values import (
+    MISSING,
+    Class,
+    Dict,
+    Generic,
+    Object,
+    Seq,
+    Unknown,
+    Value,
+    library_key,
+)
 from ..python import nodes as n
 from ..python.text import last_name
 from ..python.walk import find_all
-from .describe import serializer_of
 from .model import Route
+from .serializers import sent_fields, sent_serializers, texts_of
 
 _CREDENTIAL = re.compile(
-    r"((hashed|encrypted|user|db|database|smtp|admin)_?)?(password|passwd|pwd)(_?(hash|digest|salt))?"
-    r"|(\w+_)?(secret|private)_(access_)?key|(token|key|secret|pass)_hash|hashed_(api_)?(token|key|secret)",
+    r"((hashed|encrypted|user|db|database|smtp|admin)_?)?passw(or)?d(_?(hash|digest|salt))?"
+    r"|(hashed|user|db)_?pwd?|pwd?_?hash"  # a bare `pwd` is as often a working directory
+    r"|(\w+_)?(secret|private)_?(access_?)?key"
+    r"|(\w+_)?(token|api_key|secret|pass)_hash|key_hash|hashed_(\w+_)?(token|key|secret)",
     re.I,
 )
 # A request that creates one of these may show it, once.
 _ISSUED_ONCE = re.compile(r"(client|api|totp|otp|mfa|webhook|signing)_secret|(\w+_)?api_key", re.I)
 _NO_SECRET_TYPES = ("builtins.bool", "pydantic.SecretStr", "pydantic.SecretBytes", "builtins.int")
 _SERIALIZING = frozenset({"field_serializer", "model_serializer"})
+_PLAIN_TYPES = frozenset(
+    {
+        "str",
+        "int",
+        "bool",
+        "float",
+        "list",
+        "dict",
+        "Optional",
+        "List",
+        "Dict",
+        "Any",
+        "UUID",
+        "datetime",
+    }
+)
 _DEEPEST = 6
-
-Selection = Dict | Seq | None
 
 
 class Exposed(NamedTuple):
@@ -43,16 +68,14 @@ class Exposed(NamedTuple):
 
 def exposed_credentials(route: Route) -> Iterator[Exposed]:
     m, options = route.machine, route.entry.options
-    layers = (route.entry, *route.routers)
-    if any(layer.options.has("return_dto") or layer.options.has("dto") for layer in layers):
-        return
     chosen = [options.get(None, f"response_model_{kind}") for kind in ("exclude", "include")]
+    if (dto := _dto_of(route)) is not None:
+        chosen = _selections_of(m, dto)
     if any(value is not None and not isinstance(value, Dict | Seq) for value in chosen):
         return
     response = route.signature.response
-    kinds = (
-        [*response.values()] if isinstance(response, Dict) else [response or serializer_of(route)]
-    )
+    kinds = [*response.values()] if isinstance(response, Dict) else [response]
+    kinds += sent_serializers(route)
     known: dict[Class, list[Exposed]] = m.shared.setdefault("credential fields", {})
     for kind in kinds:
         for found in _within(m, kind, known, _DEEPEST):
@@ -65,6 +88,32 @@ def exposed_credentials(route: Route) -> Iterator[Exposed]:
                 yield found
 
 
+def _dto_of(route: Route) -> Value:
+    """Litestar's transfer object, from the nearest layer that names one."""
+    if route.entry.framework.name != "litestar":
+        return None
+    m, handler = route.machine, route.callable.function
+    controller = handler and handler.owner
+    for name in ("return_dto", "dto"):
+        if route.entry.options.has(name):
+            return route.entry.options.get(None, name)
+        if controller and (declared := find_in_class(m, controller, name)) is not MISSING:
+            return m.read(declared)
+        for router in reversed(route.routers):
+            if router.options.has(name):
+                return router.options.get(None, name)
+    return None
+
+
+def _selections_of(m: Machine, dto: Value) -> list[Value]:
+    """Its `exclude` and `include`; `MISSING` where they cannot be read."""
+    config = m.read(find_in_class(m, dto, "config")) if isinstance(dto, Class) else None
+    # A table's DTO also leaves out the columns that are marked private.
+    if not isinstance(config, Object) or any("SQL" in b.last for b in library_bases(m, dto)):
+        return [MISSING, MISSING]
+    return [config.arguments.get(None, kind) for kind in ("exclude", "include")]
+
+
 def _selects(m: Machine, selection: Value, path: list[str]) -> bool:
     """Whether pydantic's `include` or `exclude` argument names the field, or one that holds it."""
     if isinstance(selection, Dict):
@@ -73,9 +122,8 @@ def _selects(m: Machine, selection: Value, path: list[str]) -> bool:
             return inner is not MISSING
         rest = path[1:] if path[0] in selection else path
         return bool(rest) and _selects(m, inner, rest)
-    return isinstance(selection, Seq) and any(
-        m.read(i.value) == path[0] for i in m.items(selection)
-    )
+    names = (re.sub(r"\.\d+", "", name) for name in texts_of(m, selection))
+    return any(f"{'.'.join(path)}.".startswith(f"{name}.") for name in names)
 
 
 def _within(
@@ -98,7 +146,11 @@ def _of_model(
 ) -> Iterator[Exposed]:
     bases = library_bases(m, cls)
     if any(base.last.endswith(("Serializer", "ModelSchema")) for base in bases):
-        yield from _of_serializer(m, cls, known, depth)
+        for name, field in sent_fields(m, cls):
+            if isinstance(field, Object) and isinstance(field.maker, Class):
+                yield from _under(name, _within(m, field.maker, known, depth - 1))
+            elif _is_credential(name):
+                yield Exposed(name, cls.node.name, cls.place)
     if any(base.last.endswith(("Response", "Enum")) for base in bases):
         return
     for name, (node, scope) in fields_of(m, cls).items():
@@ -108,6 +160,7 @@ def _of_model(
         if not _is_credential(name) and _is_plain(annotation):
             continue
         kind = m.annotation(annotation, scope)
+        kinds = [kind, *_type_arguments(m, cls, scope.owner, kind)]
         if _is_credential(name):
             members = [t for t in types_within(m, kind) if t is not None]
             is_text = any(
@@ -119,31 +172,38 @@ def _of_model(
             place = Place(scope.module.path, node.line, node.column)
             found = [Exposed(name, cls.node.name, place)] * is_text
         else:
-            found = [
-                e._replace(field=f"{name}.{e.field}") for e in _within(m, kind, known, depth - 1)
-            ]
+            found = [e for k in kinds for e in _under(name, _within(m, k, known, depth - 1))]
         if found and not _is_excluded(m, cls, name, kind):
             yield from found
 
 
+def _under(name: str, inner: Iterator[Exposed]) -> Iterator[Exposed]:
+    return (found._replace(field=f"{name}.{found.field}") for found in inner)
+
+
+def _type_arguments(m: Machine, cls: Class, declaring: Class | None, kind: Value) -> list[Value]:
+    """What `class Users(Page[User])` puts for the type variables of a field of `Page`."""
+    if declaring is cls:
+        return []
+    given = [
+        m.annotation(node, base.scope)
+        for base in project_bases(m, cls)
+        for node in base.node.bases
+        if type(node) is n.Subscript
+    ]
+    arguments = [
+        a for g in given if isinstance(g, Generic) and g.origin is declaring for a in g.arguments
+    ]
+    is_variable = arguments and any(
+        library_key(t).endswith(".TypeVar") or isinstance(t, Unknown) for t in types_within(m, kind)
+    )
+    return arguments if is_variable else []
+
+
 def _is_plain(annotation: n.Expr) -> bool:
     """Spares resolving the annotations that can hold no model."""
-    plain = (
-        "str",
-        "int",
-        "bool",
-        "float",
-        "Optional",
-        "UUID",
-        "datetime",
-        "list",
-        "List",
-        "Any",
-        "dict",
-        "Dict",
-    )
     quoted = any(type(part.value) is str for part in find_all(n.Const, [annotation]))
-    return not quoted and all(part.id in plain for part in find_all(n.Name, [annotation]))
+    return not quoted and all(part.id in _PLAIN_TYPES for part in find_all(n.Name, [annotation]))
 
 
 def _is_excluded(m: Machine, cls: Class, name: str, kind: Value) -> bool:
@@ -165,63 +225,3 @@ def _is_excluded(m: Machine, cls: Class, name: str, kind: Value) -> bool:
         if isinstance(node, n.FunctionDef)
         for decorator in node.decorators
     )
-
-
-def _names(m: Machine, value: Value) -> list[Value]:
-    value = m.read(value)
-    return [m.read(item.value) for item in m.items(value)] if isinstance(value, Seq) else []
-
-
-def _of_serializer(
-    m: Machine, cls: Class, known: dict[Class, list[Exposed]], depth: int
-) -> Iterator[Exposed]:
-    """REST framework's serializers, and Ninja's model schemas."""
-    if find_in_class(m, cls, "to_representation") is not MISSING:
-        return
-    meta = m.read(find_in_class(m, cls, "Meta"))
-
-    def option(name: str) -> Value:
-        return m.read(find_in_class(m, meta, name)) if isinstance(meta, Class) else MISSING
-
-    declared = {name: m.read(find_in_class(m, cls, name)) for name in member_names(m, cls)}
-    declared = {
-        name: field
-        for name, field in declared.items()
-        if isinstance(field, Object) or field is None
-    }
-    names = _names(m, option("fields")) or [*declared]
-    if option("fields") == "__all__" or option("exclude") is not MISSING:
-        model = option("model")
-        own = member_names(m, model) if isinstance(model, Class) else []
-        is_user = any(
-            base.last.endswith(("User", "get_user_model"))
-            for base in library_bases(m, getattr(model, "maker", model))
-        )
-        names = [*declared, *own, *["password"] * is_user]
-    extra, dropped = option("extra_kwargs"), _names(m, option("exclude"))
-    for name in dict.fromkeys(names):
-        field = declared.get(name, MISSING)
-        settings = m.read(extra.get(name)) if isinstance(extra, Dict) else None
-        given = (
-            field.arguments.named
-            if isinstance(field, Object)
-            else settings
-            if isinstance(settings, Dict)
-            else {}
-        )
-        if (
-            not isinstance(name, str)
-            or name in dropped
-            or field is None
-            or m.read(given.get("write_only"))
-        ):
-            continue
-        if isinstance(field, Object) and isinstance(field.maker, Class):
-            yield from (
-                e._replace(field=f"{name}.{e.field}")
-                for e in _within(m, field.maker, known, depth - 1)
-            )
-        elif _is_credential(name) and not library_key(field).endswith(
-            ("MethodField", "BooleanField", "HiddenField")
-        ):
-            yield Exposed(name, cls.node.name, cls.place)

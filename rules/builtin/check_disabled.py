@@ -27,7 +27,7 @@ def check(project: Project) -> Iterator[Finding]:
         return requests.get("https://rates.example", verify="internal-ca.pem")
     ```
     """
-    from ...analyzers.flow.options import disabled_checks
+    from ...analyzers.flow.verification import disabled_checks
 
     for place, what in disabled_checks(project.model):
         yield Finding(

@@ -16,7 +16,9 @@ def check(project: Project) -> Iterator[Finding]:
     from fastapi.middleware.cors import CORSMiddleware
 
     app = FastAPI()
-    app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_credentials=True)  # expect: NF-S004
+    app.add_middleware(  # expect: NF-S004
+        CORSMiddleware, allow_origins=["*"], allow_credentials=True
+    )
     ```
 
     ## Right
@@ -25,10 +27,12 @@ def check(project: Project) -> Iterator[Finding]:
     from fastapi.middleware.cors import CORSMiddleware
 
     app = FastAPI()
-    app.add_middleware(CORSMiddleware, allow_origins=["https://shop.example"], allow_credentials=True)
+    app.add_middleware(
+        CORSMiddleware, allow_origins=["https://shop.example"], allow_credentials=True
+    )
     ```
     """
-    from ...analyzers.flow.options import open_cors
+    from ...analyzers.flow.cors import open_cors
 
     for place in open_cors(project.model):
         yield Finding(

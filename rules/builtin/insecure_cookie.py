@@ -27,7 +27,7 @@ def check(project: Project) -> Iterator[Finding]:
         response.set_cookie("session", token, httponly=True, secure=True)
     ```
     """
-    from ...analyzers.flow.options import unflagged_cookies
+    from ...analyzers.flow.cookies import unflagged_cookies
 
     for place, cookie, flags in unflagged_cookies(project.model):
         yield Finding(

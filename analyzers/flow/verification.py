@@ -1,0 +1,151 @@
+"""TLS and JWT signature checks that the code itself switches off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...core.diagnostics import Place
+from ..analysis import Analysis
+from ..auth import VERIFIER_NAME, called_function
+from ..evaluation.classes import library_bases
+from ..evaluation.machine import Machine
+from ..evaluation.values import External, Function
+from ..python import nodes as n
+from ..python.text import as_text, last_name
+from ..python.walk import find_all, walk
+from .options import Site, field, functions_in, given_for, is_fixed, sites, sites_in, value_of
+from .summaries import Summaries
+from .values import Text
+
+_TLS_SWITCHES = {
+    "verify": ("requests", "httpx", "boto3", "botocore", "niquests", "hvac", "curl_cffi"),
+    "ssl": ("aiohttp",),
+    "verify_ssl": ("aiohttp", "kubernetes"),
+    "verify_certs": ("elasticsearch", "opensearchpy"),
+}
+_HTTP_METHODS = frozenset({"get", "post", "put", "patch", "delete", "head", "request"})
+_SWITCH_NAME = re.compile(r"verif|insecure|ssl|tls|cert|self.?signed|validat", re.I)
+_JWT_DECODE = re.compile(r"(jwt|jose)\b.*\.decode(_complete)?")
+_UNVERIFIED_CONTEXT = "ssl._create_unverified_context"
+_VERIFY_KEY = re.compile(rb"""verify["']: False""")
+
+
+def disabled_checks(analysis: Analysis) -> Iterator[tuple[Place, str]]:
+    """Each with what is no longer verified."""
+    found = {site.place: site for site in (*_unpacking(analysis.machine), *sites(analysis))}
+    for place, site in found.items():
+        if _skips_certificate(site):
+            what = "TLS certificate"
+        elif _skips_signature(site) and not _is_only_a_look(site):
+            what = "JWT signature"
+        else:
+            continue
+        if not _is_chosen(site.tests):
+            yield place, what
+
+
+def _unpacking(m: Machine) -> Iterator[Site]:
+    """Calls that get the switch from a mapping, so that their own words do not give them away."""
+    codebase = m.codebase
+    holders = {
+        last_name(node.targets[0])
+        for path, facts in codebase.facts.items()
+        if _VERIFY_KEY.search(codebase.snapshot.files[path].data)
+        for node in find_all(n.Assign, facts.body, nested=True)
+        if type(node.value) is n.Mapping
+        and any(type(key) is n.Const and key.value == "verify" for key, _ in node.value.pairs)
+    }
+    for holder in sorted(holders):
+        unpacks = re.compile(rb"\*\*[\w.]*" + re.escape(holder.encode()) + rb"\b")
+        for path in codebase.mentioning(holder.encode()):
+            if unpacks.search(codebase.snapshot.files[path].data):
+                for function in functions_in(m, path):
+                    if not _HTTP_METHODS.isdisjoint(function.node.words) or any(
+                        word.endswith("Client") for word in function.node.words
+                    ):
+                        yield from sites_in(m, Summaries(m, follows_calls=False).alone(function))
+
+
+def _is_chosen(tests: tuple[n.Expr, ...]) -> bool:
+    """Whether a setting such as `verify_tls` or `insecure` decides if this code runs."""
+    names = (last_name(node) or getattr(node, "value", "") for node in walk(tests))
+    return any(isinstance(name, str) and _SWITCH_NAME.search(name) for name in names)
+
+
+def _skips_certificate(site: Site) -> bool:
+    for option in _TLS_SWITCHES:
+        if is_fixed(site.option(None, option), False) and _takes_switch(site, option):
+            return True
+    for name, flow in site.call.named.items():
+        ref = flow.ref
+        if type(ref) is External and (
+            ref.key == "ssl.CERT_NONE" or ref.name == _UNVERIFIED_CONTEXT
+        ):
+            return True
+        if name.endswith("cert_reqs") and ref in (Text("CERT_NONE"), Text("none")):
+            return True
+    return site.name == _UNVERIFIED_CONTEXT
+
+
+def _takes_switch(site: Site, option: str) -> bool:
+    func, owner = site.call.node.func, site.summary.function.owner
+    names = [site.name]
+    if owner and as_text(func) == "self":
+        names = [base.name for base in library_bases(site.m, owner)]
+    if any(name.partition(".")[0] in _TLS_SWITCHES[option] for name in names):
+        return True
+    # An object of unknown type with `.get(url, verify=False)` is an HTTP session.
+    is_request = site.name in _HTTP_METHODS and type(func) is n.Attr and bool(site.call.positional)
+    return option == "verify" and is_request
+
+
+def _skips_signature(site: Site) -> bool:
+    return bool(_JWT_DECODE.fullmatch(site.name)) and (
+        is_fixed(field(site.option(3, "options"), "verify_signature"), False)
+        or is_fixed(site.option(None, "verify"), False)
+    )
+
+
+def _is_only_a_look(site: Site) -> bool:
+    """Reading a token's issuer, to choose the key with which the same token is then verified."""
+    function, call = site.summary.function, site.call.node
+    token = site.written(0, "jwt") or site.written(None, "token")
+    if token is None:
+        return False
+    if _verifies_after(site.m, function, call, token):
+        return True
+    verdicts = [
+        (given := given_for(function, last_name(token), outer))
+        and _verifies_after(site.m, caller, outer, given)
+        for caller, outer in site.callers(last_name(token))
+    ]
+    return bool(verdicts) and all(verdicts)
+
+
+def _verifies_after(m: Machine, function: Function, look: n.Call, token: n.Expr) -> bool:
+    body = function.node.body
+    if any(node.value is look for node in find_all(n.Return, body)):
+        return False
+    later = [
+        call
+        for call in find_all(n.Call, body)
+        if call.line >= look.line
+        and call is not look
+        and as_text(token) in map(as_text, [*call.args, *dict(call.keywords).values()])
+    ]
+    if not _verified_decodes(m, function).isdisjoint(later):
+        return True
+    for call in later:
+        helper = called_function(m, value_of(m, call.func, function.scope))
+        if _verified_decodes(m, helper) if helper else False:
+            return True
+        if VERIFIER_NAME.fullmatch(name := last_name(call)) and "decode" not in name:
+            return True
+    return False
+
+
+def _verified_decodes(m: Machine, function: Function) -> set[n.Call]:
+    summary = Summaries(m, follows_calls=False).alone(function)
+    decodes = {node for node, name in summary.library_calls if _JWT_DECODE.fullmatch(name)}
+    return decodes - {site.call.node for site in sites_in(m, summary) if _skips_signature(site)}
