@@ -13,6 +13,7 @@ from ..analyzers.analysis import Analysis
 from ..core.diagnostics import Diagnostic, Fix, Level, Place, Suppression
 from ..core.errors import NifraError
 from ..core.files import Snapshot, is_test_file
+from ..core.lifetime import Cancellation, Session
 from ..fixes.planning import Planner, describe_error
 from .definition import Finding, Rule, Stage
 from .project import Project
@@ -40,8 +41,16 @@ class _Lints(msgspec.Struct):
     suppressions: dict[str, list[Suppression]]
 
 
-def run_rules(analysis: Analysis, *, lints_only: bool, extra: Sequence[Rule] = ()) -> Report:
-    """`extra` are rules that need not be registered."""
+def run_rules(
+    analysis: Analysis,
+    *,
+    lints_only: bool,
+    extra: Sequence[Rule] = (),
+    session: Session | None = None,
+    cancellation: Cancellation | None = None,
+) -> Report:
+    """`extra` are rules that need not be registered. A session keeps pyright warm."""
+    cancellation = cancellation or Cancellation()
     known = all_rules() | {rule.code: rule for rule in extra}
     levels = {
         find_rule(code, "Under `rules` in the config: ").code: level
@@ -57,12 +66,16 @@ def run_rules(analysis: Analysis, *, lints_only: bool, extra: Sequence[Rule] = (
 
     def run(stage: Stage) -> list[_Found]:
         planner = Planner(analysis.snapshot, analysis.cache, f"edits-{stage.name.lower()}", stamp)
-        rules = (rule for rule in active if rule.stage is stage)
-        found = [f for rule in rules for f in _run(rule, project, levels.get(rule.code), planner)]
+        found: list[_Found] = []
+        for rule in active:
+            if rule.stage is stage:
+                cancellation.check()
+                found += _run(rule, project, levels.get(rule.code), planner)
         planner.save()
         return found
 
-    with _start_typecheck(analysis) if with_types else nullcontext() as typecheck:
+    checker = _typecheck(analysis, session, cancellation) if with_types else nullcontext()
+    with checker as typecheck:
         project = Project(analysis, typecheck)
         lints = analysis.memo(
             "lints", _Lints, lambda: _Lints(run(Stage.LINTS), analysis.part(_suppressions)), stamp
@@ -99,13 +112,21 @@ def lint_snapshot(
     return run_rules(other, lints_only=True, extra=extra).diagnostics
 
 
-def _start_typecheck(analysis: Analysis) -> Typecheck:
+def _typecheck(
+    analysis: Analysis, session: Session | None, cancellation: Cancellation
+) -> Typecheck:
     from ..analyzers.typecheck import Typecheck
     from ..core.environment import find_interpreter
 
     if analysis.workspace.config.python:
         find_interpreter(analysis.workspace)  # a wrong path is a config error, not a finding
-    return Typecheck(analysis.workspace, analysis.snapshot, analysis.cache)
+    return Typecheck(
+        analysis.workspace,
+        analysis.snapshot,
+        analysis.cache,
+        session=session,
+        cancellation=cancellation,
+    )
 
 
 def _run(rule: Rule, project: Project, configured: str | None, planner: Planner) -> list[_Found]:

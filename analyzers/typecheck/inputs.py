@@ -2,13 +2,13 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 import msgspec
 import xxhash
 
-from ...core.files import Snapshot, digest_of
+from ...core.files import Snapshot, SourceFile, digest_of
 
 Stamp = tuple[int, int, int]
 
@@ -37,10 +37,28 @@ class Inputs(msgspec.Struct):
             all(stamp_of(path) == stamp for path, stamp in self.stamps.items())
             and all(_kind_of(path) == kind for path, kind in self.kinds.items())
             and all(
-                stamp_of(path) == stamp or _listing_now(path) == listing
+                stamp_of(path) == stamp or _listing(_names_in(path)) == listing
                 for path, (stamp, listing) in self.listings.items()
             )
         )
+
+    def joined(self, later: "Inputs") -> "Inputs":
+        """The earlier answer stands, since pyright may still rely on it."""
+        return Inputs(
+            later.stamps | self.stamps, later.listings | self.listings, later.kinds | self.kinds
+        )
+
+    def accept(self, added: Set[str], removed: Set[str]) -> None:
+        """These files have come and gone: `unchanged` is to ask only about the rest."""
+        for path in added | removed:
+            self.stamps.pop(path, None)
+            self.kinds.pop(path, None)
+        for folder in {*map(os.path.dirname, added | removed)} & self.listings.keys():
+            names = _names_in(folder)
+            before = {name for name in names if os.path.join(folder, name) not in added}
+            before |= {name for at, name in map(os.path.split, removed) if at == folder}
+            if _listing(before) == self.listings[folder][1]:
+                self.listings[folder] = (None, _listing(names))
 
 
 def stamp_of(path: str | Path) -> Stamp:
@@ -64,7 +82,7 @@ def traced(
     """None when the run may have seen something other than what is on disk and in the snapshot."""
     read = {path: worked for path, worked in trace.read.items() if not path.startswith(ignored)}
     inputs = stamped(read, started)
-    if inputs is None or trace.unstable or not trace.listed:
+    if inputs is None or trace.unstable:
         return None
     if any(worked and inputs.stamps[path] == _ABSENT for path, worked in read.items()):
         return None
@@ -87,6 +105,11 @@ def traced(
     return inputs
 
 
+def is_as_read(path: str, file: SourceFile, started: int) -> bool:
+    """Whether the disk has held the snapshot's content ever since the run started."""
+    return _content_digest(path) == file.digest and _settled(stamp_of(path), started)
+
+
 def _settled(stamp: Stamp, started: int) -> bool:
     changed = stamp[0]
     coarse = changed % _SECOND == 0  # some file systems count in steps of up to two seconds
@@ -107,14 +130,12 @@ def _kind_of(path: str) -> str:
         return ""
 
 
-def _listing_now(folder: str) -> bytes:
+def _names_in(folder: str) -> list[str]:
     try:
         with os.scandir(folder) as entries:
-            return _listing(
-                e.name + ("" if e.is_file(follow_symlinks=False) else "/") for e in entries
-            )
+            return [e.name + ("" if e.is_file(follow_symlinks=False) else "/") for e in entries]
     except OSError:
-        return b""
+        return ["/"]  # like no folder that can be listed
 
 
 def _listing(names: Iterable[str]) -> bytes:

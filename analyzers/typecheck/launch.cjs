@@ -7,7 +7,8 @@ const fs = require("fs");
 
 const [folder, pyright] = process.argv.splice(2, 2);
 const python = JSON.parse(fs.readFileSync(`${folder}/python.json`, "utf8"));
-const trace = { read: {}, listed: {}, kinds: {}, complaints: [], unstable: false };
+const emptyTrace = () => ({ read: {}, listed: {}, kinds: {}, complaints: [], unstable: false });
+let trace = emptyTrace();
 
 // pyright would start Python with `site` enabled, which imports a project's sitecustomize.py.
 childProcess.execFileSync = (_program, args) => {
@@ -61,7 +62,15 @@ watch("readdirSync", (path, entries) => {
 
 // pyright reports most mistakes in its settings here, and then exits with 0.
 console.error = (message) => trace.complaints.push(String(message));
-process.on("exit", () => fs.writeFileSync(`${folder}/trace.json`, JSON.stringify(trace)));
+
+function saveTrace() {
+  fs.writeFileSync(`${folder}/trace.json`, JSON.stringify(trace));
+  trace = emptyTrace();
+}
 
 process.env.LC_ALL = "en-us"; // pyright translates its messages
-require(pyright);
+module.exports = { folder, pyright, saveTrace, start: () => require(pyright) };
+if (require.main === module) {
+  process.on("exit", saveTrace);
+  require(pyright);
+}

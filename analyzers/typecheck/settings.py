@@ -86,6 +86,9 @@ def _selection(root: Path, sources: list[str]) -> tuple[list[str], list[str]]:
             wanted.add(path)
             path = posixpath.dirname(path)
     include, exclude = ["."], ["**/*.pyi", "**/__pycache__"]
+    # One pattern for all that is hidden, so that a tool's new cache changes no setting.
+    hides = not any("/." in f"/{path}" for path in sources)
+    exclude += ["**/.*"] if hides else []
     for folder in sorted(wanted.difference(sources)):
         skipped = any(os.path.exists(root / folder / mark) for mark in _VENV_MARKS)
         for entry in list(os.scandir(root / folder)):
@@ -93,9 +96,9 @@ def _selection(root: Path, sources: list[str]) -> tuple[list[str], list[str]]:
             if path in wanted:
                 if skipped:
                     include.append(path)
-            elif entry.name.endswith(".py") or (
-                os.path.isdir(entry) and entry.name != "__pycache__"
-            ):
+            elif (hides and entry.name.startswith(".")) or entry.name == "__pycache__":
+                continue
+            elif entry.name.endswith(".py") or os.path.isdir(entry):
                 exclude.append(path.encode(errors="replace").decode())  # `?` matches the odd byte
     return include, exclude
 

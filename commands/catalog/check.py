@@ -50,7 +50,7 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
     if wanted.update_baseline and wanted.no_baseline:
         raise NifraError("--update-baseline contradicts --no-baseline.", "Give one of them.")
     with context.analysis(no_cache=wanted.no_cache) as analysis:
-        report = run_rules(analysis, lints_only=wanted.lints_only)
+        report = report_on(analysis, context, lints_only=wanted.lints_only)
     if wanted.update_baseline:
         _update_baseline(report, analysis)
     report, summary = (report, None) if wanted.no_baseline else apply_baseline(report, analysis)
@@ -60,6 +60,12 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
     ok = not (found if wanted.strict else errors)
     shown = page(found, wanted, context.budget) if wanted.format == "text" else (found, None)
     return CheckResult(ok, report.typecheck, errors, len(found) - errors, *shown, summary)
+
+
+def report_on(analysis: Analysis, context: Context, *, lints_only: bool) -> Report:
+    return run_rules(
+        analysis, lints_only=lints_only, session=context.session, cancellation=context.cancellation
+    )
 
 
 def apply_baseline(report: Report, analysis: Analysis) -> tuple[Report, BaselineSummary | None]:

@@ -8,12 +8,12 @@ from ...core.files import Snapshot
 from ...fixes import saving
 from ...fixes.loop import Outcome, files_of, mend
 from ...rules.definition import Stage
-from ...rules.engine import Report, TypecheckVerdict, lint_snapshot, run_rules
+from ...rules.engine import Report, TypecheckVerdict, lint_snapshot
 from ...rules.registry import all_rules, find_rule
 from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import Tone, counted, describe_diagnostics, describe_omitted, plain, styled
-from .check import apply_baseline
+from .check import apply_baseline, report_on
 
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "place"}
 
@@ -78,7 +78,7 @@ def run(wanted: FixInput, context: Context) -> FixResult:
         lints_only = wanted.lints_only or not _suppresses_type_errors(analysis)
         outcome = mend(
             before,
-            run_rules(analysis, lints_only=lints_only).diagnostics,
+            report_on(analysis, context, lints_only=lints_only).diagnostics,
             partial(lint_snapshot, analysis),
             lambda found: is_chosen(found) and bool(wanted.unsafe or found.fix.safe),
             partial(saving.obstacle, root),
@@ -88,9 +88,10 @@ def run(wanted: FixInput, context: Context) -> FixResult:
         report = Report(outcome.remaining, "skipped")
         analysis = Analysis(analysis.workspace, outcome.snapshot, analysis.cache, analysis.progress)
     else:
+        context.cancellation.check()
         _save(context, before, outcome)
         with context.analysis(no_cache=wanted.no_cache) as analysis:
-            report = run_rules(analysis, lints_only=wanted.lints_only)
+            report = report_on(analysis, context, lints_only=wanted.lints_only)
     report = apply_baseline(report, analysis)[0]
 
     found = sorted(report.diagnostics, key=lambda d: d.severity is not Level.ERROR)

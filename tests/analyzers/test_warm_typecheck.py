@@ -1,0 +1,243 @@
+"""The warm pyright finds what a cold one finds, and does less work for it."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import venv
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from nifra.analyzers.typecheck import Typecheck, plan, warm
+from nifra.analyzers.typecheck.interface import same_interface
+from nifra.core.cache import Cache
+from nifra.core.files import SourceFile, take_snapshot
+from nifra.core.lifetime import Cancellation, Cancelled, Session
+from nifra.core.workspace import open_workspace
+
+WRONG = "x: int = ''\n"
+NUMBER, TEXT = "value: int = 1\n", "value: str = 'a'\n"
+
+
+class Project:
+    def __init__(self, root: Path, session: Session) -> None:
+        self.root, self.session = root, session
+
+    def write(self, files: dict[str, str | None]) -> None:
+        for name, text in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True) if text is None else path.write_text(text)
+
+    def typecheck(self, *, cached: bool = False, **options) -> Typecheck:
+        workspace = open_workspace(self.root)
+        cache = Cache(self.root, enabled=cached)
+        return Typecheck(workspace, take_snapshot(workspace), cache, **options)
+
+    def after(self, files: dict[str, str | None], **options) -> list[str]:
+        self.write(files)
+        with self.typecheck(session=self.session, **options) as running:
+            result = running.result()
+        assert result.failure == ""
+        return [f"{problem.file}:{problem.line}" for problem in result.problems]
+
+    def agrees_after(self, files: dict[str, str | None]) -> int:
+        self.write(files)
+        with self.typecheck(session=self.session) as kept, self.typecheck() as cold:
+            assert kept.result() == cold.result(), files
+            return len(cold.result().problems)
+
+    def pids(self) -> list[int]:
+        return [child.pid for child in residents(psutil.Process(), self.root)]
+
+
+def residents(parent: psutil.Process, root: Path) -> list[psutil.Process]:
+    alive = (child for child in parent.children() if child.status() != psutil.STATUS_ZOMBIE)
+    return [c for c in alive if str(plan.RESIDENT) in c.cmdline() and c.cwd() == str(root)]
+
+
+@pytest.fixture
+def project(tmp_path: Path, monkeypatch: pytest.MonkeyPatch):
+    for name in ("PYTHONPATH", "UV_PROJECT_ENVIRONMENT", "NODE_OPTIONS"):
+        monkeypatch.delenv(name, raising=False)
+    root = tmp_path.resolve() / "my [app]"
+    venv.create(root / ".venv", symlinks=True)
+    with closing(Session()) as session:
+        yield Project(root, session)
+    assert residents(psutil.Process(), root) == []
+
+
+def test_one_process_follows_edits_new_files_renames_and_deletions(project):
+    user = "from app.middle import get\nn: int = get()\n"
+    middle = "from . import base\ndef get(): return base.value\n"
+    files = {"app/__init__.py": "", "app/base.py": NUMBER, "app/middle.py": middle, "user.py": user}
+    assert project.after(files) == []
+    pids = project.pids()
+    assert project.after({"app/base.py": TEXT, ".pytest_cache/v": "", "a.log": ""}) == ["user.py:2"]
+    assert project.after({"app/base.py": None, "app/other.py": NUMBER}) == ["app/middle.py:1"]
+    assert project.after({"app/base.py": TEXT + WRONG}) == ["app/base.py:2", "user.py:2"]
+    assert project.after({"user.py": "import json\njson.value\n"}) == ["app/base.py:2", "user.py:2"]
+    assert project.agrees_after({"json.py": NUMBER, "app/base.py": ""})
+    assert project.agrees_after({"json.py": None}) == len(project.after({})) == 2
+    assert project.pids() == pids != []
+
+
+def test_stubs_packages_and_settings_count(project):
+    library = next(project.root.glob(".venv/lib/*/site-packages")) / "lib/__init__.py"
+    assert project.after({"a.py": "import lib\nn: int = lib.value\n"}) == ["a.py:1"]
+    assert project.after({library: TEXT}) == ["a.py:2"]
+    assert project.after({library: NUMBER}) == []
+    assert project.after({"typings/lib.pyi": "value: str\n"}) == ["a.py:2"]
+    assert project.after({"pyrightconfig.json": '{"reportAssignmentType": false}'}) == []
+    assert project.after({"pyrightconfig.json": '{"reportImportCycles": true}'}) == ["a.py:2"]
+    local = "def f() -> None:\n    {}\n    print()\n"
+    assert project.agrees_after({"a.py": "import b\n", "b.py": local.format("import a")}) == 1
+    assert project.after({"b.py": local.format("import os")}) == []
+    assert project.agrees_after({"pyrightconfig.json": '{"nonsense": 1}'}) == 0
+
+
+def test_a_body_is_checked_alone(project):
+    body = "def get() -> int:\n    return {}\n"
+    project.after({"a.py": body.format(1), "b.py": "import a\na.get().no\n", "c.py": ""})
+    trace = project.session.keep(warm.Pool, warm.Pool)._kept[project.root].scratch / "trace.json"
+
+    def parsed() -> str:
+        return "".join(name for name in "abc" if f'/{name}.py":true' in trace.read_text())
+
+    assert project.after({"a.py": "# more\n" + body.format("''")}) == ["a.py:3", "b.py:2"]
+    assert parsed() == "a"
+    assert project.after({"a.py": "def get(): return 1\n"}) == ["b.py:2"]
+    assert parsed() == "ab"
+
+
+@pytest.mark.parametrize(
+    ("template", "old", "new", "same"),
+    [
+        ("def f() -> int: return {}", "1", "'a'", True),
+        ("class A:\n def f(self) -> int:\n  return {}\n", "1", "(\n2)  # why", True),
+        ("def f(): return {}", "1", "'a'", False),
+        ("def f(a={}) -> int: return 1", "'a'", '"a"', False),
+        ("class A:\n def f(self) -> None:\n  a = {}\n  self.a = a", "1", "'a'", False),
+        ("class A(Protocol):\n def f(self) -> None:\n  {}", "print()", "...", False),
+        ("class A(P):\n def f(self) -> None:\n  {}", "f()", "raise NotImplementedError", False),
+        ("def f() -> None:\n global a\n a = {}", "1", "'a'", False),
+        ("async def f() -> AsyncIterator[int]:\n {} a", "return", "yield", False),
+        ("a = [1, '']\n# {}", "note", "pyright: strictListInference=true", False),
+        ("a = []  # type: {}", "list[int]", "list[str]", False),
+        ("a = '''\n# {}\n'''", "one", "two", False),
+        ("def f() -> int: return {}", "1", "(", False),
+    ],
+)  # fmt: skip
+def test_what_importers_can_see(template, old, new, same):
+    before, after = (SourceFile("a.py", template.format(t).encode(), b"") for t in (old, new))
+    assert same_interface(before, after) is same
+
+
+def random_module(choose: random.Random, names: list[str]) -> list[str]:
+    """Its parts, each of which an edit may replace alone."""
+    other, kind = choose.choice(names), choose.choice(["int", "str"])
+    value = choose.choice(["1", "''", "other.value", "other.get()", "other.Box().item"])
+    return [
+        choose.choice([f"from . import {other} as other\n", f"import app.{other} as other\n"]),
+        choose.choice(["", f"from .{other} import *\n"]),
+        f"value{choose.choice(['', f': {kind}'])} = {value}\n",
+        f"def get(){choose.choice(['', f' -> {kind}', ' -> int'])}:\n",
+        choose.choice([f"    return {value}\n", f"    a: str = {value}\n    return a\n"]),
+        f"class Box:\n    def __init__(self) -> None:\n        self.item = {value}\n",
+        f"used: tuple[{kind}, {kind}, {kind}] = other.get(), other.Box().item, other.value\n",
+    ]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NIFRA_WARM_SEEDS", "1"))))
+def test_random_edits(project, seed):
+    choose, names = random.Random(seed), ["m0", "m1", "m2", "m3", "m4"]
+
+    def module(name: str) -> list[str]:
+        return random_module(choose, names[: names.index(name)] or ["base"])
+
+    modules = {name: module(name) for name in names}
+    base = NUMBER + "def get(): return 1\nclass Box: item = 1\n"
+    start = {f"app/{name}.py": "".join(parts) for name, parts in modules.items()}
+    project.after(start | {"app/__init__.py": "", "app/base.py": base})
+    pids, counts = project.pids(), set()
+    for step in range(24):
+        name = choose.choice(names)
+        for part in choose.choice([[4], [4], [3], [2], [5], [0, 1]]):
+            modules[name][part] = module(name)[part]
+        edit = {f"app/{name}.py": None if choose.random() < 0.15 else "".join(modules[name])}
+        if step % 4 == 3:  # a cold run is slow, and a stale finding would last
+            counts.add(project.agrees_after(edit))
+        else:
+            project.after(edit)
+    assert len(counts) > 1 and project.pids() == pids
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_it_restarts_when_it_dies_or_hangs(project, monkeypatch, blow):
+    monkeypatch.setattr(warm, "_LEAST_PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(warm, "_PATIENCE", 0)
+    project.after({"a.py": ""})
+    (first,) = project.pids()
+    os.kill(first, blow)
+    assert project.after({"a.py": WRONG}) == ["a.py:1"]
+    assert len(project.pids()) == 1 and not psutil.pid_exists(first)
+
+
+def test_it_never_passes_without_an_answer(project, monkeypatch):
+    project.write({"a.py": WRONG, "exit.cjs": ""})
+    with project.typecheck(session=project.session, seconds=0.01) as running:
+        assert "did not finish" in running.result().failure
+    monkeypatch.setattr(warm, "RESIDENT", project.root / "exit.cjs")
+    assert project.after({}) == ["a.py:1"]  # by a cold run
+
+
+def test_a_cached_answer_warms_it_and_an_edit_meanwhile_is_seen(project):
+    project.write({"a.py": NUMBER, "b.py": "import a\nn: int = a.value\n"})
+    with project.typecheck(cached=True) as cold:
+        cold.result()
+    assert project.after({}, cached=True) == []
+    pids = project.pids()
+    assert project.after({"a.py": TEXT}, cached=True) == ["b.py:2"]
+    assert project.pids() == pids != []
+
+
+@pytest.mark.parametrize("is_warm", [True, False])
+def test_cancelling_ends_it(project, is_warm):
+    project.write({"a.py": WRONG})
+    cancellation = Cancellation()
+    session = project.session if is_warm else None
+    checking = project.typecheck(session=session, cancellation=cancellation)
+    with pytest.raises(Cancelled), checking as running:
+        threading.Timer(0.05, cancellation.cancel).start()
+        running.result()
+    assert project.pids() == []
+    assert project.after({}) == ["a.py:1"]
+
+
+def test_their_number_and_memory_are_bounded(project, monkeypatch):
+    monkeypatch.setattr(warm, "MOST_ALIVE", 1)
+    other = Project(project.root.with_name("other"), project.session)
+    project.after({"a.py": ""})
+    other.after({"a.py": ""})
+    assert (len(project.pids()), len(other.pids())) == (0, 1)
+    monkeypatch.setattr(warm, "MOST_BYTES", 1_000_000)
+    assert other.after({"a.py": WRONG}) == ["a.py:1"]
+    assert other.pids() == []
+
+
+def test_watch_keeps_one_that_ends_with_it(project):
+    project.write({"a.py": WRONG})
+    command = [Path(sys.executable).with_name("nifra"), "check", "--watch"]
+    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE) as watching:
+        try:
+            assert b"Watching" in watching.stderr.readline()
+            (resident,) = residents(psutil.Process(watching.pid), project.root)
+        finally:
+            watching.kill()
+    psutil.wait_procs([resident], timeout=2)
+    assert not resident.is_running() or resident.status() == psutil.STATUS_ZOMBIE
