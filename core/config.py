@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 
@@ -23,6 +23,48 @@ class Boundaries(Section, frozen=True):
     backend: tuple[str, ...] = ()
 
 
+class AssuranceRule(Section, frozen=True):
+    name: str
+    paths: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    effects: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    forbid: tuple[str, ...] = ()
+
+
+class Assurance(Section, frozen=True):
+    evidence: dict[str, tuple[str, ...]] = {}
+    rules: tuple[AssuranceRule, ...] = ()
+
+
+class Capabilities(Section, frozen=True):
+    effects: dict[str, tuple[str, ...]] = {}
+    accept_writes: tuple[str, ...] = ()
+
+
+class Invariants(Section, frozen=True):
+    executor: str | None = None
+    headers: dict[str, str] = {}
+
+
+class DevDatabase(Section, frozen=True):
+    kind: Literal["sqlite", "postgres"]
+    file: str | None = None
+    url_env: str | None = None
+    query: bool = True
+    exclude: tuple[str, ...] = ()
+    schemas: tuple[str, ...] = ("public",)
+    redact_columns: tuple[str, ...] = ()
+    reveal_columns: tuple[str, ...] = ()
+    timeout_ms: Annotated[int, msgspec.Meta(ge=1, le=600_000)] = 5000
+    max_rows: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 100
+    allow_files: tuple[str, ...] = ()
+    allow_hosts: tuple[str, ...] = ()
+    allow_extensions: tuple[str, ...] = ()
+    allow_functions: tuple[str, ...] = ()
+
+
 class Config(Section, frozen=True):
     app: str | None = None
     python: str | None = None
@@ -30,6 +72,10 @@ class Config(Section, frozen=True):
     tools: tuple[str, ...] = ()
     boundaries: Boundaries = Boundaries()
     rules: dict[str, Literal["error", "warning", "off"]] = {}
+    assurance: Assurance = Assurance()
+    capabilities: Capabilities = Capabilities()
+    invariants: Invariants = Invariants()
+    dev_database: DevDatabase | None = None
 
 
 def parse_toml(data: bytes) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""The types, examples and docs of the versions that a project has installed."""

@@ -1,0 +1,1 @@
+"""The verification ladder: what the app holds, from L0 to L4."""
