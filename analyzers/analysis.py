@@ -34,13 +34,19 @@ _TURN = threading.RLock()
 
 
 @contextmanager
-def _one_at_a_time(progress: Progress) -> Generator[None]:
-    """An analysis forks, and changes the collector and the recursion limit of every thread."""
+def _alone(progress: Progress) -> Generator[None]:
+    """One analysis at a time: it forks, and changes settings that all threads share."""
     while not _TURN.acquire(timeout=0.05):
         progress("Waiting for another analysis", 0, 0)
+    # The model is many small objects that all stay alive: collecting would only cost time.
+    collects = gc.isenabled()
+    gc.disable()
     try:
-        yield
+        with deep_recursion():
+            yield
     finally:
+        if collects:
+            gc.enable()
         _TURN.release()
 
 
@@ -48,21 +54,15 @@ def _one_at_a_time(progress: Progress) -> Generator[None]:
 def open_analysis(
     workspace: Workspace, *, use_cache: bool = True, progress: Progress = silent
 ) -> Generator[Analysis]:
-    snapshot = take_snapshot(workspace)
-    if not snapshot.ending_in(".py", *SCRIPT_SUFFIXES):
-        raise NifraError(
-            f"There are no source files in {workspace.root}.",
-            "Run nifra in the project's folder or name it with -C; check .gitignore and `exclude`.",
-        )
-    # The model is many small objects that all stay alive: collecting would only cost time.
-    collects = gc.isenabled()
-    gc.disable()
-    try:
-        with deep_recursion():
-            yield Analysis(workspace, snapshot, Cache(workspace.root, enabled=use_cache), progress)
-    finally:
-        if collects:
-            gc.enable()
+    with _alone(progress):
+        snapshot = take_snapshot(workspace)
+        if not snapshot.ending_in(".py", *SCRIPT_SUFFIXES):
+            raise NifraError(
+                f"There are no source files in {workspace.root}.",
+                "Run nifra in the project's folder or name it with -C;"
+                " check .gitignore and `exclude`.",
+            )
+        yield Analysis(workspace, snapshot, Cache(workspace.root, enabled=use_cache), progress)
 
 
 class Analysis:

@@ -16,8 +16,9 @@ import msgspec
 
 from ..core.errors import NifraError
 from ..core.lifetime import Session
-from .catalog import command_names, load_command
-from .command import Command, Context
+from ..core.workspace import find_root
+from .catalog import is_group, load_command, load_module, members
+from .command import Command, Context, refusal
 from .flags import input_from, parameters_of
 from .terminal import plain, styled
 
@@ -36,13 +37,20 @@ _ENV_FILE = click.Option(
 
 
 class _Catalog(click.Group):
+    group_name = ""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted([*command_names(), *self.commands])
+        return sorted([*members(self.group_name), *self.commands])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in command_names():
-            return _derive(cmd_name, load_command(cmd_name))
-        return self.commands.get(cmd_name)
+        if cmd_name not in members(self.group_name):
+            return self.commands.get(cmd_name)
+        name = f"{self.group_name} {cmd_name}".lstrip()
+        if not is_group(name):
+            return _derive(cmd_name, load_command(name))
+        group = _Catalog(name, help=load_module(name).__doc__)
+        group.group_name = name
+        return group
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if (
@@ -145,7 +153,7 @@ def _answer(command: Command[Any, Any], wanted: Any, place: Context, as_json: bo
 
 def _refuse(error: NifraError, as_json: bool) -> int:
     if as_json:
-        _print_json({"ok": False, "error": {"message": error.cause, "fix": error.remedy}})
+        _print_json(refusal(error))
     click.echo(f"{styled('error:', 'error')} {plain(error.cause)}\n{plain(error.remedy)}", err=True)
     return 2
 
@@ -165,6 +173,22 @@ def _print_json(value: object) -> None:
 @click.version_option(package_name="nifra-toolkit", message="nifra %(version)s")
 def nifra(folder: Path | None, env_files: tuple[Path, ...]) -> None:
     """Whole-app checks for FastAPI, Starlette, Flask, Django and Litestar."""
+
+
+@nifra.command(params=[_FOLDER, _ENV_FILE])
+def mcp(folder: Path | None, env_files: tuple[Path, ...]) -> None:
+    """Serve the commands to a coding agent, over MCP on stdio.
+
+    `nifra init-agents` registers the server with the usual clients.
+    """
+    place = _place(folder, env_files)
+    try:
+        root = find_root(place.folder)
+    except NifraError as error:
+        sys.exit(_refuse(error, as_json=False))
+    from .mcp.server import serve
+
+    serve(root, place.env_files)
 
 
 @nifra.command()

@@ -1,15 +1,17 @@
 """A command, declared once. The CLI and the MCP server are views of these declarations."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin
 
 import msgspec
 
 from ..analyzers.analysis import Analysis, open_analysis
+from ..core.errors import NifraError
 from ..core.lifetime import Cancellation, Session
 from ..core.progress import Progress, silent
 from ..core.workspace import Workspace, open_workspace
@@ -42,10 +44,21 @@ def argument(description: str, complete: Callable[[], Iterable[str]] | None = No
 
 
 def is_marked(field: msgspec.structs.FieldInfo, mark: str) -> bool:
-    return bool((field.type.__metadata__[0].extra or {}).get(mark))
+    return mark in (field.type.__metadata__[0].extra or ())
 
 
-NoCache = Annotated[bool, cli_option("Neither read nor write .nifra/cache.")]
+def without_none(kind: Any) -> Any:
+    if get_origin(kind) in (Union, UnionType):
+        others = [member for member in get_args(kind) if member is not NoneType]
+        return others[0] if len(others) == 1 else kind
+    return kind
+
+
+def refusal(error: NifraError) -> dict[str, Any]:
+    return {"ok": False, "error": {"message": error.cause, "fix": error.remedy}}
+
+
+NoCache = Annotated[bool, option("Do not use .nifra/cache.")]
 
 
 @dataclass
@@ -66,8 +79,13 @@ class Context:
     def workspace(self) -> Workspace:
         return open_workspace(self.folder)
 
-    def analysis(self, *, no_cache: bool = False) -> AbstractContextManager[Analysis]:
-        return open_analysis(self.workspace, use_cache=not no_cache, progress=self.progress)
+    @contextmanager
+    def analysis(self, *, no_cache: bool = False) -> Generator[Analysis]:
+        with open_analysis(
+            self.workspace, use_cache=not no_cache, progress=self.progress
+        ) as analysis:
+            yield analysis
+        self.cancellation.check()  # a cancelled command must not go on to write
 
 
 In = TypeVar("In", bound=Input)
@@ -90,3 +108,7 @@ class Command(Generic[In, Out]):
     """Whether the command line runs it again after each change to the project."""
     runs_project: bool = False
     """Whether it runs the project's code, which may do anything: it is then not read-only."""
+    needs_project: bool = True
+    """If not, its tool takes no `dir`, and answers at the root of a repository of several apps."""
+    tool: bool = True
+    """Whether MCP offers it. Not a command that serves until stopped, or that records a review."""

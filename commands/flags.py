@@ -1,13 +1,12 @@
 """A command's input as click parameters, and back."""
 
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
 import click
 import msgspec
 
-from .command import In, Input, is_marked
+from .command import In, Input, is_marked, without_none
 
 _SCALARS = (str, int, float, bool, Path)
 
@@ -57,17 +56,10 @@ class _Json(click.ParamType):  # pyright: ignore[reportMissingTypeArgument]
             self.fail(f"{error}. Give JSON, or @FILE for a file of it (@- for stdin).", param, ctx)
 
 
-def _without_none(kind: Any) -> Any:
-    if get_origin(kind) in (Union, UnionType):
-        others = [member for member in get_args(kind) if member is not NoneType]
-        return others[0] if len(others) == 1 else kind
-    return kind
-
-
 def _parameter(field: msgspec.structs.FieldInfo) -> click.Parameter:
     assert get_origin(field.type) is Annotated, f"{field.name} lacks option() or argument()"
     kind, meta = get_args(field.type)
-    kind = _without_none(kind)
+    kind = without_none(kind)
     if many := get_origin(kind) is list:
         kind = get_args(kind)[0]
     if get_origin(kind) is Literal:

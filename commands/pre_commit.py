@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
-import sysconfig
 import textwrap
 from importlib.metadata import distribution
 from pathlib import Path
@@ -16,6 +14,7 @@ import yaml
 
 from ..core.config import table_at
 from ..core.errors import NifraError
+from .setup_files import own_program
 
 FILE = ".pre-commit-config.yaml"
 
@@ -33,7 +32,7 @@ def entry_for(repository: Path, root: Path, origin: dict[str, Any]) -> dict[str,
     hook = {
         "id": "nifra",
         "name": "nifra check",
-        "entry": shlex.join([_program(repository), "check", *folder]),
+        "entry": shlex.join([own_program(repository), "check", *folder]),
         "language": "system",
         "pass_filenames": False,
         "always_run": True,
@@ -43,16 +42,6 @@ def entry_for(repository: Path, root: Path, origin: dict[str, Any]) -> dict[str,
 
 def own_origin() -> dict[str, Any]:
     return json.loads(distribution("nifra-toolkit").read_text("direct_url.json") or "{}")
-
-
-def _program(repository: Path) -> str:
-    """As portable as it can be, while it still works in a shell with no environment activated."""
-    script = Path(sysconfig.get_path("scripts"), "nifra")
-    if script.is_relative_to(repository):
-        return script.relative_to(repository).as_posix()
-    found = shutil.which("nifra")
-    is_linked = found and os.path.islink(found) and Path(found).resolve() == script.resolve()
-    return "nifra" if is_linked else script.as_posix()
 
 
 def with_entry(text: str, entry: dict[str, Any]) -> str:

@@ -25,7 +25,7 @@ _WANTED = re.compile(
     r"|openapi\.(json|ya?ml)|nifra\.manifest\.json",
     re.S,
 )
-_NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
+NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
 _ASSET = re.compile(
     r"(^|/)(vendor(ed|s)?|third[_-]party|bower_components|dist|_nuxt|_next|_app/immutable)/"
@@ -149,7 +149,7 @@ def _undecodable_in(folder: str) -> list[str]:
 def _is_foreign(path: Path) -> bool:
     """Files that no analysis reads, environments, installed packages and build output."""
     name = path.name
-    if name in _NEVER_SOURCE:
+    if name in NEVER_SOURCE:
         return True
     if not os.path.isdir(path):
         return _WANTED.fullmatch(name) is None

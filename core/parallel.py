@@ -47,7 +47,7 @@ def _forked(run: Callable[[int], bytes], tasks: int, workers: int) -> Iterator[t
         for _ in range(workers):
             ours, theirs = context.Pipe()
             assigned[ours] = []
-            process = context.Process(target=_work, args=(run, theirs, [*assigned]), daemon=True)
+            process = context.Process(target=_work, args=(run, theirs), daemon=True)
             process.start()
             processes.append(process)
             theirs.close()
@@ -68,10 +68,24 @@ def _forked(run: Callable[[int], bytes], tasks: int, workers: int) -> Iterator[t
             pipe.close()
 
 
-def _work(run: Callable[[int], bytes], pipe: Connection, parent_ends: list[Connection]) -> None:
+def _work(run: Callable[[int], bytes], pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for end in parent_ends:
-        end.close()
+    _let_go_of_all_but(pipe.fileno())
     with suppress(Exception):
         while True:
             pipe.send_bytes(run(pipe.recv()))
+
+
+def _let_go_of_all_but(kept: int) -> None:
+    """Whoever is at the other end of a pipe, such as an MCP client, must see the parent close it.
+
+    The descriptors stay open on the null device, since inherited objects still own their numbers.
+    """
+    null = os.open(os.devnull, os.O_RDWR)
+    try:
+        held = [*map(int, os.listdir("/dev/fd"))]
+    except OSError:
+        held = range(256)
+    for descriptor in {*held} - {2, kept, null}:
+        with suppress(OSError):
+            os.dup2(null, descriptor)

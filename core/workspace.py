@@ -1,5 +1,6 @@
 """The project that a command works on: its folder and its config."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +32,13 @@ def repository_of(root: Path) -> Path:
     return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
 
 
+def has_config(folder: Path) -> bool:
+    return os.path.isfile(folder / CONFIG_FILE) or os.path.isfile(folder / PYPROJECT)
+
+
 def _nearest_root(start: Path) -> Path:
     for folder in (start, *start.parents):
-        if (folder / CONFIG_FILE).is_file() or (folder / PYPROJECT).is_file():
+        if has_config(folder):
             return folder
         if (folder / ".git").exists():
             break  # a config above the repository belongs to another project

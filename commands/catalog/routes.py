@@ -1,14 +1,21 @@
+from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Annotated
 
+import msgspec
+
 from ...analyzers.routes.records import RouteRecord, UnresolvedRecord
 from ...core.diagnostics import Record
 from ..command import Command, Context, NoCache, option
-from ..paging import Omitted, PagedInput, page
+from ..paging import Omitted, PagedInput, page, size_of
 from ..terminal import columns, counted, describe_omitted, plain, styled
 
-_MOST_UNRESOLVED = 50
+_DEEPEST_GROUP = 3
+_BRIEF = (
+    "Parameters and chains are left out. For those, narrow with `path` or set `chain`."
+    " `context` with section routes lists one line for each."
+)
 
 
 class RoutesInput(PagedInput, kw_only=True):
@@ -17,7 +24,7 @@ class RoutesInput(PagedInput, kw_only=True):
     app: Annotated[str, option("Only apps whose name contains this text.")] = ""
     file: Annotated[str, option("Only handlers whose file contains this text.")] = ""
     tag: Annotated[str, option("Only routes with this tag.")] = ""
-    chain: Annotated[bool, option("In the table, show what guards each route.")] = False
+    chain: Annotated[bool, option("Always show what guards each route.")] = False
     no_cache: NoCache = False
 
 
@@ -26,6 +33,8 @@ class RoutesResult(Record):
     unresolved: list[UnresolvedRecord]
     omitted: Omitted | None = None
     unresolved_omitted: Omitted | None = None
+    brief: str | None = None
+    groups: dict[str, int] = {}
 
 
 def run(wanted: RoutesInput, context: Context) -> RoutesResult:
@@ -36,15 +45,33 @@ def run(wanted: RoutesInput, context: Context) -> RoutesResult:
     """
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         table = analysis.table_record
-    routes, omitted = page(
-        [r for r in table.routes if _is_wanted(r, wanted)], wanted, context.budget
-    )
-    unresolved = table.unresolved
-    hidden = len(unresolved) - _MOST_UNRESOLVED
-    if context.budget and hidden > 0:
-        rest = Omitted(hidden, "`nifra routes` in a terminal lists them all.")
-        return RoutesResult(routes, unresolved[:_MOST_UNRESOLVED], omitted, rest)
-    return RoutesResult(routes, unresolved, omitted)
+    found = [route for route in table.routes if _is_wanted(route, wanted)]
+    if not context.budget:
+        routes, omitted = page(found, wanted, None)
+        return RoutesResult(routes, table.unresolved, omitted)
+    unresolved, hidden = page(table.unresolved, PagedInput(), context.budget // 5)
+    if hidden:
+        hidden.hint = "`nifra routes` in a terminal lists them all."
+    room = context.budget - size_of(unresolved)
+    routes, omitted = page(found, wanted, room)
+    if wanted.limit or wanted.chain or size_of(found) <= room:
+        return RoutesResult(routes, unresolved, omitted, hidden)
+    # Too many to show whole: more of them in less detail, and a map to choose the next ones by.
+    groups = _groups([route.path for route in found], room // 5)
+    brief = [msgspec.structs.replace(route, parameters=[], chain=[]) for route in found]
+    routes, omitted = page(brief, wanted, room - size_of(groups))
+    return RoutesResult(routes, unresolved, omitted, hidden, _BRIEF, groups if omitted else {})
+
+
+def _groups(paths: list[str], room: int) -> dict[str, int]:
+    """How many paths there are under each prefix, for the longest prefixes that fit."""
+    groups: dict[str, int] = {}
+    for depth in range(1, _DEEPEST_GROUP + 1):
+        finer = Counter("/".join(path.split("/")[: depth + 1]) for path in paths)
+        if groups and size_of(finer) > room:
+            break
+        groups = dict(page(finer.most_common(), PagedInput(), room)[0])
+    return dict(sorted(groups.items()))
 
 
 def _is_wanted(route: RouteRecord, wanted: RoutesInput) -> bool:

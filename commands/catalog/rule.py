@@ -42,4 +42,4 @@ def render(result: RuleResult, wanted: RuleInput, context: Context) -> Iterator[
         yield from columns([(r.code, r.name, r.level, r.summary) for r in result.rules])
 
 
-COMMAND = Command(RuleInput, run, render)
+COMMAND = Command(RuleInput, run, render, needs_project=False)

@@ -1,0 +1,1 @@
+"""The MCP server: a view of the catalog, as the command line is."""
