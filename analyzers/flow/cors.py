@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ...core.diagnostics import Place
@@ -42,6 +43,8 @@ _LIBRARIES = {
 }
 _ALLOW_ALL = ("CORS_ALLOW_ALL_ORIGINS", "CORS_ORIGIN_ALLOW_ALL")
 _PATTERN_LISTS = ("CORS_ALLOWED_ORIGIN_REGEXES", "CORS_ORIGIN_REGEX_WHITELIST")
+_CREDENTIALS = "CORS_ALLOW_CREDENTIALS"
+_NARROWING_WORDS = frozenset({"origins=", "resources="})
 _STRANGERS = ("stranger.example", "a.b.test")
 
 
@@ -50,9 +53,10 @@ def open_cors(analysis: Analysis) -> Iterator[Place]:
         if (library := _library_of(site)) and _admits_anyone(site, library):
             yield site.place
     m = analysis.machine
-    for path in m.codebase.mentioning(b"CORS_"):
-        if not is_test_file(path) and b"_ALLOW" in m.codebase.snapshot.files[path].data:
-            yield from _open_settings(m, path)
+    names = (*_ALLOW_ALL, *_PATTERN_LISTS, _CREDENTIALS) if m.codebase.mentioning(b"CORS_") else ()
+    paths = {path for name in names for path in m.codebase.mentioning(name.encode())}
+    for path in filterfalse(is_test_file, sorted(paths)):
+        yield from _open_settings(m, path)
     for path in m.codebase.mentioning(b"Access-Control-Allow-Credentials"):
         for function in functions_in(m, path):
             yield from _echoed_origins(path, function.node.body)
@@ -102,7 +106,7 @@ def _is_narrowed(site: Site) -> bool:
         and {"origins", "resources"} & {*dict(call.keywords)}
         and call.line != site.place.line
         for facts in site.m.codebase.facts.values()
-        if not facts.words.isdisjoint(("origins=", "resources="))
+        if facts.words.any_of(_NARROWING_WORDS)
         for call in find_all(n.Call, facts.body, nested=True)
     ):
         return True
@@ -169,9 +173,6 @@ def _matches_anyone(regex: str) -> bool:
 def _open_settings(m: Machine, path: str) -> Iterator[Place]:
     """django-cors-headers, in a settings module or class, with all that it inherits."""
     codebase = m.codebase
-    data = codebase.snapshot.files[path].data
-    if not any(name.encode() in data for name in (*_ALLOW_ALL, *_PATTERN_LISTS, "_CREDENTIALS")):
-        return
     scope = m.load(codebase.index.key_of(path)).scope
     starred = [key for item, key in codebase.imports_of(path) if key and item.name == "*"]
     modules = [scope, *(m.load(key).scope for key in starred)]
@@ -189,7 +190,7 @@ def _open_layers(m: Machine, layers: list[tuple[Scope, list[n.Stmt]]]) -> Iterat
     def setting(name: str) -> Flow | None:
         return next((lift(m, s.vars[name]) for s, _ in layers if name in s.vars), None)
 
-    if not is_fixed(setting("CORS_ALLOW_CREDENTIALS"), True):
+    if not is_fixed(setting(_CREDENTIALS), True):
         return
     opened = [name for name in _ALLOW_ALL if is_fixed(setting(name), True)]
     opened += [name for name in _PATTERN_LISTS if any(map(_matches_anyone, _texts(setting(name))))]

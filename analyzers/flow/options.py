@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -15,8 +15,9 @@ from ..evaluation.values import External, Function, Scope, Value
 from ..python import nodes as n
 from ..python.text import last_name
 from ..python.walk import find_all
+from .summaries import Summaries
 from .summary import CallSite, Summary
-from .sweep import Sweep
+from .sweep import Sweep, top_level
 from .typing_flows import lift
 from .values import Fixed, Flow, Shape
 
@@ -83,13 +84,42 @@ def sites_in(m: Machine, summary: Summary) -> Iterator[Site]:
             yield Site(m, event.place, name, event.call, summary, event.tests)
 
 
+def sites_like(m: Machine, text: str, is_wanted: Callable[[n.Call], bool]) -> Iterator[Site]:
+    """Calls that no word gives away, in the files that hold the text."""
+    for path in m.codebase.mentioning(text.encode()):
+        for function in functions_in(m, path):
+            if calls := {*filter(is_wanted, find_all(n.Call, function.node.body))}:
+                summary = Summaries(m, follows_calls=False).alone(function)
+                watched = [site for site in sites_in(m, summary) if site.call.node in calls]
+                yield from watched
+                calls -= {site.call.node for site in watched}
+                for node, name in summary.library_calls:
+                    if node in calls:
+                        yield _site_of(m, summary, node, name)
+
+
+def _site_of(m: Machine, summary: Summary, node: n.Call, name: str) -> Site:
+    function = summary.function
+
+    def flow_of(argument: n.Expr) -> Flow:
+        return lift(m, value_of(m, argument, function.scope))
+
+    named = {keyword: flow_of(value) for keyword, value in node.keywords if keyword}
+    branches = find_all(n.If, function.node.body)
+    tests = [b.test for b in branches if node in find_all(n.Call, b.body + b.orelse)]
+    call = CallSite(node, name, [*map(flow_of, node.args)], named)
+    return Site(
+        m, Place(function.place.file, node.line, node.column), name, call, summary, (*tests,)
+    )
+
+
 def functions_in(m: Machine, path: str) -> Iterator[Function]:
     """The file's own code as a function, then every function in it. None for test code."""
     if is_test_file(path):
         return
     facts, scope = m.codebase.facts[path], m.load(m.codebase.index.key_of(path)).scope
-    top = n.FunctionDef(facts.encoded, facts.words, "<module>", [], None, [], False, False, 1, 1, 1)
-    for node in (top, *find_all(n.FunctionDef, facts.body, nested=True)):
+    yield top_level(scope, facts)
+    for node in find_all(n.FunctionDef, facts.body, nested=True):
         yield Function(node, scope)
 
 

@@ -5,10 +5,11 @@ from functools import partial
 
 from ...core.files import is_test_file
 from ..analysis import Analysis
-from ..evaluation.values import Class, Function, Module, Scope
+from ..evaluation.values import Class, Function, Scope
 from ..python import nodes as n
 from ..python.text import last_name
 from ..python.walk import find_all, walk
+from ..python.words import Words
 from . import tables
 from .secret_names import marks_of_name
 from .summaries import Summaries
@@ -42,7 +43,7 @@ class Sweep:
                 ]
                 if is_wanted or inner:
                     module = self._m.load(codebase.index.key_of(path))
-                    yield from [_as_function(module, facts)] * is_wanted
+                    yield from [top_level(module.scope, facts)] * is_wanted
                     yield from self._within(inner, module.scope, None)
 
     def _within(
@@ -64,15 +65,15 @@ class Sweep:
                 yield from self._within(inner, local, None)
 
 
-def _may_matter(words: frozenset[str]) -> bool:
-    if not tables.WATCHED_WORDS.isdisjoint(words):
+def _may_matter(words: Words) -> bool:
+    if words.any_of(tables.WATCHED_WORDS):
         return True
-    return n.SECRET_WORD in words and not _LOG_WORDS.isdisjoint(words)
+    return n.SECRET_WORD in words and words.any_of(_LOG_WORDS)
 
 
-def _matters(words: frozenset[str], body: list[n.Stmt]) -> bool:
+def _matters(words: Words, body: list[n.Stmt]) -> bool:
     """Its words only say that a secret may be mentioned, perhaps in a comment."""
-    if not tables.WATCHED_WORDS.isdisjoint(words):
+    if words.any_of(tables.WATCHED_WORDS):
         return True
     if not _may_matter(words):
         return False
@@ -97,8 +98,9 @@ def _definitions(body: list[n.Stmt]) -> Iterator[Definition]:
             yield from _definitions(node.body + getattr(node, "orelse", []))
 
 
-def _as_function(module: Module, facts: n.FileFacts) -> Function:
+def top_level(scope: Scope, facts: n.FileFacts) -> Function:
+    """The code that runs on import, as a function."""
     node = n.FunctionDef(
         facts.encoded, facts.words, "<module>", [], None, [], False, False, 1, 1, 1
     )
-    return Function(node, module.scope)
+    return Function(node, scope)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from ...core.diagnostics import Place
 from ..analysis import Analysis
@@ -14,7 +15,7 @@ from ..evaluation.values import External, Function
 from ..python import nodes as n
 from ..python.text import as_text, last_name
 from ..python.walk import find_all, walk
-from .options import Site, field, functions_in, given_for, is_fixed, sites, sites_in, value_of
+from .options import Site, field, given_for, is_fixed, sites, sites_in, sites_like, value_of
 from .summaries import Summaries
 from .values import Text
 
@@ -28,12 +29,11 @@ _HTTP_METHODS = frozenset({"get", "post", "put", "patch", "delete", "head", "req
 _SWITCH_NAME = re.compile(r"verif|insecure|ssl|tls|cert|self.?signed|validat", re.I)
 _JWT_DECODE = re.compile(r"(jwt|jose)\b.*\.decode(_complete)?")
 _UNVERIFIED_CONTEXT = "ssl._create_unverified_context"
-_VERIFY_KEY = re.compile(rb"""verify["']: False""")
 
 
 def disabled_checks(analysis: Analysis) -> Iterator[tuple[Place, str]]:
     """Each with what is no longer verified."""
-    found = {site.place: site for site in (*_unpacking(analysis.machine), *sites(analysis))}
+    found = {site.place: site for site in (*_unworded(analysis.machine), *sites(analysis))}
     for place, site in found.items():
         if _skips_certificate(site):
             what = "TLS certificate"
@@ -45,26 +45,28 @@ def disabled_checks(analysis: Analysis) -> Iterator[tuple[Place, str]]:
             yield place, what
 
 
-def _unpacking(m: Machine) -> Iterator[Site]:
-    """Calls that get the switch from a mapping, so that their own words do not give them away."""
-    codebase = m.codebase
+def _unworded(m: Machine) -> Iterator[Site]:
+    """Calls that get the switch by position, from a mapping, or under a library's own keyword."""
+    yield from sites_like(
+        m, "CERT_NONE", lambda call: any(last_name(v) == "CERT_NONE" for _, v in call.keywords)
+    )
+    yield from sites_like(
+        m, "verify_signature", lambda call: "decode" in last_name(call) and len(call.args) > 3
+    )
     holders = {
         last_name(node.targets[0])
-        for path, facts in codebase.facts.items()
-        if _VERIFY_KEY.search(codebase.snapshot.files[path].data)
-        for node in find_all(n.Assign, facts.body, nested=True)
+        for text in (b'verify": False', b"verify': False")
+        for path in m.codebase.mentioning(text)
+        for node in find_all(n.Assign, m.codebase.facts[path].body, nested=True)
         if type(node.value) is n.Mapping
         and any(type(key) is n.Const and key.value == "verify" for key, _ in node.value.pairs)
     }
-    for holder in sorted(holders):
-        unpacks = re.compile(rb"\*\*[\w.]*" + re.escape(holder.encode()) + rb"\b")
-        for path in codebase.mentioning(holder.encode()):
-            if unpacks.search(codebase.snapshot.files[path].data):
-                for function in functions_in(m, path):
-                    if not _HTTP_METHODS.isdisjoint(function.node.words) or any(
-                        word.endswith("Client") for word in function.node.words
-                    ):
-                        yield from sites_in(m, Summaries(m, follows_calls=False).alone(function))
+    for holder in sorted(filter(None, holders)):
+        yield from sites_like(m, holder, partial(_unpacks, holder))
+
+
+def _unpacks(holder: str, call: n.Call) -> bool:
+    return any(name is None and last_name(value) == holder for name, value in call.keywords)
 
 
 def _is_chosen(tests: tuple[n.Expr, ...]) -> bool:

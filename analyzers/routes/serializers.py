@@ -23,13 +23,11 @@ def sent_serializers(route: Route) -> list[Value]:
         return [serializer_of(route)]
     if route.entry.framework.name != "django":
         return []
-    if not _MIXIN_METHODS.isdisjoint(function.node.words) and any(
+    if function.node.words.any_of(_MIXIN_METHODS) and any(
         isinstance(node.value, n.Call) and last_name(node.value) in _MIXIN_METHODS
         for node in find_all(n.Return, function.node.body)
     ):
         return [serializer_of(route)]
-    if not any("serializer" in word.lower() or word == "Response" for word in function.node.words):
-        return []
     body = function.node.body
     assigned = {as_text(t): node.value for node in find_all(n.Assign, body) for t in node.targets}
     sent: list[Value] = []
