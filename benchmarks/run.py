@@ -4,8 +4,6 @@ import argparse
 import importlib
 import pkgutil
 import sys
-import tempfile
-from pathlib import Path
 
 import scenarios
 from harness import report
@@ -41,14 +39,15 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    wheel, peers = download_wheel(arguments.app), install_peers()
-    # Outside the checkout, whose .gitignore and settings the tools would otherwise obey.
-    with tempfile.TemporaryDirectory(prefix="nifra-benchmark-") as folder:
-        bench = Bench(wheel, peers, Path(folder))
-        print(report.conditions(arguments.app, bench, arguments.repeats), flush=True)
-        for name in arguments.scenario or SCENARIOS:
-            cases = importlib.import_module(f"scenarios.{name}").cases(bench)
-            print(report.table(name, measure(cases, arguments.repeats)), flush=True)
+    wheel = download_wheel(arguments.app)
+    conditions = report.conditions(arguments.app, Bench(wheel, install_peers()), arguments.repeats)
+    print(conditions, flush=True)
+    for name in arguments.scenario or SCENARIOS:
+        scenario = importlib.import_module(f"scenarios.{name}")
+        extra_peers = getattr(scenario, "PEERS", ())
+        with Bench(wheel, install_peers(extra_peers)) as bench:
+            results = measure(scenario.cases(bench), arguments.repeats)
+        print(report.table(name, results, extra_peers), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import CompletedProcess
+from typing import Any
+
+DEADLINE_SECONDS = 300
 
 
 class BenchmarkError(Exception):
@@ -18,16 +21,32 @@ class Target:
     ratio: float
 
 
+def _unverified(_: object) -> None:
+    raise BenchmarkError("A case needs `verify`: the time of a wrong answer means nothing.")
+
+
 @dataclass(frozen=True)
 class Case:
+    """A command to run in `folder`, or a function to call.
+
+    `verify` gets the command's `CompletedProcess`, or what the function returned.
+    """
+
     name: str
-    command: Sequence[str | Path]
-    folder: Path
-    verify: Callable[[CompletedProcess[str]], None]  # after each run, off the clock
+    command: Sequence[str | Path] | Callable[[], Any]
+    folder: Path | None = None
+    verify: Callable[[Any], None] = _unverified  # after each run, off the clock
     prepare: Callable[[], None] = lambda: None  # before each run, off the clock
     is_peer: bool = False  # a peer gets a column of ratios
     target: Target | None = None
     max_megabytes: int | None = None
+    server_pid: int | None = None  # a process that outlasts the run, and whose memory counts
+
+
+def expect(holds: object, expectation: str, answer: object) -> None:
+    """`require`, for what a function returned."""
+    if not holds:
+        raise BenchmarkError(f"The answer should {expectation}. It is: {str(answer)[:2000]}")
 
 
 def require(holds: object, expectation: str, done: CompletedProcess[str]) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import subprocess
 import sys
 import venv
+from collections.abc import Sequence
 from pathlib import Path
 
 from .cases import require
@@ -21,14 +22,15 @@ def download_wheel(requirement: str) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def install_peers() -> Path:
-    """Returns the folder of the peers' commands."""
-    key = hashlib.sha256(PEERS.read_bytes() + sys.version.encode()).hexdigest()[:12]
+def install_peers(extra: Sequence[str] = ()) -> Path:
+    """Returns the folder of the peers' commands. Each set of peers has its own environment."""
+    wanted = [*PEERS.read_text().split(), *extra]
+    key = hashlib.sha256(repr([wanted, sys.version]).encode()).hexdigest()[:12]
     environment = CACHE / f"peers-{key}"
     installed = environment / ".installed"
     if not installed.exists():
         venv.create(environment, clear=True, symlinks=True, with_pip=True)
-        _pip(environment / "bin" / "python", "install", "--requirement", PEERS)
+        _pip(environment / "bin" / "python", "install", *wanted)
         installed.touch()
     return environment / "bin"
 

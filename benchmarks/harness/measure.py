@@ -12,10 +12,9 @@ from pathlib import Path
 
 import psutil
 
-from .cases import BenchmarkError, Case
+from .cases import DEADLINE_SECONDS, BenchmarkError, Case
 
 SAMPLE_SECONDS = 0.005
-DEADLINE_SECONDS = 300
 
 
 @dataclass
@@ -40,7 +39,7 @@ def measure(cases: list[Case], repeats: int) -> list[Result]:
     return results
 
 
-def run(command: Sequence[str | Path], folder: Path) -> subprocess.CompletedProcess[str]:
+def run(command: Sequence[str | Path], folder: Path | None) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command, cwd=folder, capture_output=True, errors="replace", timeout=DEADLINE_SECONDS
@@ -50,10 +49,14 @@ def run(command: Sequence[str | Path], folder: Path) -> subprocess.CompletedProc
         raise BenchmarkError(f"`{words}` did not end within {DEADLINE_SECONDS} s.") from None
 
 
+def _perform(case: Case) -> object:
+    return case.command() if callable(case.command) else run(case.command, case.folder)
+
+
 def _seconds(case: Case) -> float:
     case.prepare()
     start = time.perf_counter()
-    done = run(case.command, case.folder)
+    done = _perform(case)
     elapsed = time.perf_counter() - start
     case.verify(done)
     return elapsed
@@ -62,19 +65,27 @@ def _seconds(case: Case) -> float:
 def _peak_megabytes(case: Case) -> float:
     case.prepare()
     peak = 0
+    of_other_cases = {p for p in psutil.Process().children() if p.pid != case.server_pid}
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(run, case.command, case.folder)
+        running = pool.submit(_perform, case)
         while not running.done():
             time.sleep(SAMPLE_SECONDS)
-            peak = max(peak, _bytes_of_descendants())
+            peak = max(peak, _bytes_of_descendants(of_other_cases))
     case.verify(running.result())
     return peak / 1e6
 
 
-def _bytes_of_descendants() -> int:
+def _bytes_of_descendants(left_out: set[psutil.Process]) -> int:
     total = 0
-    for process in psutil.Process().children(recursive=True):
+    for child in {*psutil.Process().children()} - left_out:
         with suppress(psutil.NoSuchProcess):
-            # RSS counts a page that forked workers share once for each; only Linux has PSS.
-            total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+            total += sum(map(_bytes_of, [child, *child.children(recursive=True)]))
     return total
+
+
+def _bytes_of(process: psutil.Process) -> int:
+    try:
+        # RSS counts a page that forked workers share once for each; only Linux has PSS.
+        return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+    except (psutil.NoSuchProcess, psutil.AccessDenied):
+        return 0

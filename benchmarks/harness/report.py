@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import psutil
@@ -26,22 +27,27 @@ def conditions(app: str, bench: Bench, repeats: int) -> str:
     )
 
 
-def table(title: str, results: list[Result]) -> str:
+def table(title: str, results: list[Result], extra_peers: Sequence[str] = ()) -> str:
     peers = {result.case.name: result.median for result in results if result.case.is_peer}
     header = ["Case", "Median", "Range", "Memory", *(f"vs {name}" for name in peers), "Target"]
     rows = [header, ["---", *["---:"] * (len(header) - 2), "---"]]
     rows += [
         [
             result.case.name,
-            f"{result.median:.3f} s",
-            f"{min(result.seconds):.3f} to {max(result.seconds):.3f}",
-            f"{result.megabytes:.0f} MB",
+            f"{result.median:.{_digits(result)}f} s",
+            " to ".join(f"{end(result.seconds):.{_digits(result)}f}" for end in (min, max)),
+            f"{result.megabytes:.0f} MB" if result.megabytes else "-",
             *(f"{result.median / seconds:.3g}x" for seconds in peers.values()),
             _verdicts(result, peers),
         ]
         for result in results
     ]
-    return f"\n### {title}\n\n" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    named = f"Peers: {', '.join(extra_peers)}\n\n" if extra_peers else ""
+    return f"\n### {title}\n\n{named}" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _digits(result: Result) -> int:
+    return 3 if result.median >= 0.01 else 5
 
 
 def _verdicts(result: Result, peers: dict[str, float]) -> str:
