@@ -88,7 +88,7 @@ def lets_through(
     summary: Summary, admits: Admits, swallow: Swallow, other_checks: Iterable[n.Call]
 ) -> bool:
     """`other_checks` are calls that refuse a bad credential: another way to sign in."""
-    path = _Path(summary, admits, {*other_checks})
+    path = _Path(summary, admits, [*other_checks])
     path.learn(swallow.before)
     path.affected = _stored(swallow.guarded + swallow.on_success + swallow.handler)
     verdict = path.run(swallow.handler)
@@ -106,7 +106,7 @@ def lets_through(
 
 def passes(summary: Summary, admits: Admits, body: list[n.Stmt]) -> bool:
     """Whether these statements alone let the request through."""
-    return bool(_Path(summary, admits, set()).run(body))
+    return bool(_Path(summary, admits, []).run(body))
 
 
 def _stored(body: list[n.Stmt]) -> set[str]:
@@ -124,7 +124,7 @@ def _words(nodes: Iterable[n.Expr]) -> set[str]:
 class _Path:
     """A verdict is True for a request that gets through, False for one refused, else None."""
 
-    def __init__(self, summary: Summary, admits: Admits, other_checks: set[n.Call]) -> None:
+    def __init__(self, summary: Summary, admits: Admits, other_checks: list[n.Call]) -> None:
         self._summary = summary
         self._admits = admits
         self._other_checks = other_checks

@@ -123,7 +123,7 @@ def _refusals(body: list[n.Stmt]) -> Iterator[int]:
 
 def _checks(summary: Summary, body: list[n.Stmt], depth: int) -> Iterator[n.Call]:
     """The calls that raise on a bad credential."""
-    verifying = {node for node, name in summary.library_calls if _LIBRARY_CHECK.fullmatch(name)}
+    verifying = [node for node, name in summary.library_calls if _LIBRARY_CHECK.fullmatch(name)]
     for call in find_all(n.Call, body):
         if call in verifying:
             if "verify_signature" not in (const.value for const in find_all(n.Const, [call])):

@@ -88,13 +88,12 @@ def sites_like(m: Machine, text: str, is_wanted: Callable[[n.Call], bool]) -> It
     """Calls that no word gives away, in the files that hold the text."""
     for path in m.codebase.mentioning(text.encode()):
         for function in functions_in(m, path):
-            if calls := {*filter(is_wanted, find_all(n.Call, function.node.body))}:
+            if calls := [*filter(is_wanted, find_all(n.Call, function.node.body))]:
                 summary = Summaries(m, follows_calls=False).alone(function)
                 watched = [site for site in sites_in(m, summary) if site.call.node in calls]
                 yield from watched
-                calls -= {site.call.node for site in watched}
                 for node, name in summary.library_calls:
-                    if node in calls:
+                    if node in calls and all(site.call.node is not node for site in watched):
                         yield _site_of(m, summary, node, name)
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import filterfalse
 
 from ...core.diagnostics import Place
+from ...core.files import is_test_file
 from ..analysis import Analysis
 from ..auth import VERIFIER_NAME, called_function
 from ..evaluation.classes import library_bases
@@ -41,7 +43,7 @@ def disabled_checks(analysis: Analysis) -> Iterator[tuple[Place, str]]:
             what = "JWT signature"
         else:
             continue
-        if not _is_chosen(site.tests):
+        if not (_is_chosen(site.tests) or _is_used_by_choice(site)):
             yield place, what
 
 
@@ -73,6 +75,31 @@ def _is_chosen(tests: tuple[n.Expr, ...]) -> bool:
     """Whether a setting such as `verify_tls` or `insecure` decides if this code runs."""
     names = (last_name(node) or getattr(node, "value", "") for node in walk(tests))
     return any(isinstance(name, str) and _SWITCH_NAME.search(name) for name in names)
+
+
+def _is_used_by_choice(site: Site) -> bool:
+    """Whether the function, or the module's constant, is used only where such a setting decides."""
+    codebase, function = site.m.codebase, site.summary.function.node
+    name = function.name
+    if name == "<module>":
+        holder = (a for a in find_all(n.Assign, function.body) if a.value is site.call.node)
+        name = next((last_name(assign.targets[0]) for assign in holder), "")
+    is_used = False
+    for path in filterfalse(is_test_file, codebase.mentioning(name.encode()) if name else ()):
+        nodes = [*walk(codebase.facts[path].body, nested=True)]
+        branches = (node for node in nodes if isinstance(node, n.If | n.IfExp))
+        chosen = {*walk((b for b in branches if _is_chosen((b.test,))), nested=True)}
+        targets = {*walk(node.targets[0] for node in nodes if isinstance(node, n.Assign))}
+        for node in nodes:
+            if (
+                isinstance(node, n.Name | n.Attr)
+                and last_name(node) == name
+                and node not in targets
+            ):
+                if node not in chosen:
+                    return False
+                is_used = True
+    return is_used
 
 
 def _skips_certificate(site: Site) -> bool:
@@ -136,7 +163,7 @@ def _verifies_after(m: Machine, function: Function, look: n.Call, token: n.Expr)
         and call is not look
         and as_text(token) in map(as_text, [*call.args, *dict(call.keywords).values()])
     ]
-    if not _verified_decodes(m, function).isdisjoint(later):
+    if any(call in later for call in _verified_decodes(m, function)):
         return True
     for call in later:
         helper = called_function(m, value_of(m, call.func, function.scope))
@@ -147,7 +174,8 @@ def _verifies_after(m: Machine, function: Function, look: n.Call, token: n.Expr)
     return False
 
 
-def _verified_decodes(m: Machine, function: Function) -> set[n.Call]:
+def _verified_decodes(m: Machine, function: Function) -> list[n.Call]:
     summary = Summaries(m, follows_calls=False).alone(function)
-    decodes = {node for node, name in summary.library_calls if _JWT_DECODE.fullmatch(name)}
-    return decodes - {site.call.node for site in sites_in(m, summary) if _skips_signature(site)}
+    decodes = (node for node, name in summary.library_calls if _JWT_DECODE.fullmatch(name))
+    unverified = [site.call.node for site in sites_in(m, summary) if _skips_signature(site)]
+    return [node for node in decodes if node not in unverified]
