@@ -66,7 +66,7 @@ def _describe(route: Route) -> RouteRecord:
 def _parameters(route: Route) -> list[ParameterRecord]:
     found = {
         ("path", part.name): ParameterRecord(
-            part.name, "path", "int" if part.regex.endswith("[0-9]+") else "str", True
+            part.name, "path", "int" if part.is_number else "str", True
         )
         for part in route.pattern
         if part.name

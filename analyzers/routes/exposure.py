@@ -28,7 +28,7 @@ from ..python import nodes as n
 from ..python.text import last_name
 from ..python.walk import find_all
 from .model import Route
-from .serializers import sent_fields, sent_serializers, texts_of
+from .serializers import is_serializer, sent_fields, sent_serializers, texts_of
 
 _CREDENTIAL = re.compile(
     r"((hashed|encrypted|user|db|database|smtp|admin)_?)?passw(or)?d(_?(hash|digest|salt))?"
@@ -151,7 +151,7 @@ def _of_model(
     m: Machine, cls: Class, known: dict[Class, list[Exposed]], depth: int
 ) -> Iterator[Exposed]:
     bases = library_bases(m, cls)
-    if any(base.last.endswith(("Serializer", "ModelSchema")) for base in bases):
+    if is_serializer(m, cls):
         for name, field in sent_fields(m, cls):
             if isinstance(field, Object) and isinstance(field.maker, Class):
                 yield from _under(name, _within(m, field.maker, known, depth - 1))

@@ -15,6 +15,10 @@ class Part(NamedTuple):
     regex: str
     name: str | None = None
 
+    @property
+    def is_number(self) -> bool:
+        return self.regex.endswith("[0-9]+")
+
 
 Pattern = tuple[Part, ...]
 REST_OF_PATH = Part("{path}", ANYTHING, "")

@@ -1,7 +1,9 @@
 """REST framework's serializers and Ninja's model schemas: which a route sends, with what fields."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from ..evaluation.arguments import Arguments
 from ..evaluation.classes import find_in_class, library_bases, member_names
 from ..evaluation.machine import Machine
 from ..evaluation.values import MISSING, Class, Dict, Object, Seq, Value, library_key
@@ -12,6 +14,8 @@ from .describe import serializer_of
 from .model import Route
 
 _COMPUTED_FIELDS = ("MethodField", "BooleanField", "HiddenField")
+_ONE_WAY = {"SerializerMethodField": "read_only", "ReadOnlyField": "read_only"}
+_AUTOMATIC = ("auto_now", "auto_now_add", "editable")
 _OWN_SERIALIZER = ("self.get_serializer", "self.serializer_class")
 _MIXIN_METHODS = frozenset({"list", "create", "retrieve", "update", "partial_update"})
 
@@ -61,10 +65,36 @@ def texts_of(m: Machine, value: Value) -> list[str]:
     return [item for item in items if isinstance(item, str)]
 
 
+class SerializerField(NamedTuple):
+    name: str
+    declaration: Value  # in the serializer, or `MISSING`
+    column: Value  # in its model, or `MISSING`
+    options: Arguments
+
+    def option(self, name: str) -> Value:
+        return self.options.get(None, name)
+
+    @property
+    def is_required(self) -> bool:
+        is_known = isinstance(self.declaration, Object) or isinstance(self.column, Object)
+        has_default = self.options.has("default") or self.option("blank") or self.option("null")
+        return is_known and not has_default and self.option("required") in (None, True)
+
+
+def is_serializer(m: Machine, cls: Class) -> bool:
+    return any(base.last.endswith(("Serializer", "ModelSchema")) for base in library_bases(m, cls))
+
+
 def sent_fields(m: Machine, cls: Class) -> Iterator[tuple[str, Value]]:
     """Each stored field that is written out, with its declaration if it has one."""
-    if find_in_class(m, cls, "to_representation") is not MISSING:
-        return
+    if find_in_class(m, cls, "to_representation") is MISSING:
+        for field in serializer_fields(m, cls):
+            is_computed = library_key(field.declaration).endswith(_COMPUTED_FIELDS)
+            if not (is_computed or field.option("write_only")):
+                yield field.name, field.declaration
+
+
+def serializer_fields(m: Machine, cls: Class) -> Iterator[SerializerField]:
     meta = m.read(find_in_class(m, cls, "Meta"))
 
     def option(name: str) -> Value:
@@ -72,21 +102,27 @@ def sent_fields(m: Machine, cls: Class) -> Iterator[tuple[str, Value]]:
 
     members = {name: m.read(find_in_class(m, cls, name)) for name in member_names(m, cls)}
     declared = [name for name, field in members.items() if isinstance(field, Object)]
-    names = texts_of(m, option("fields")) or declared
+    names, model = texts_of(m, option("fields")) or declared, option("model")
     if option("fields") == "__all__" or option("exclude") is not MISSING:
-        names = [*declared, *_model_fields(m, option("model"))]
+        names = [*declared, *_model_fields(m, model)]
     extra, dropped = option("extra_kwargs"), texts_of(m, option("exclude"))
+    read_only = ["id", *texts_of(m, option("read_only_fields"))]
     for name in dict.fromkeys(names):
-        field = members.get(name, MISSING)
-        if name in dropped or field is None or library_key(field).endswith(_COMPUTED_FIELDS):
+        field, column = members.get(name, MISSING), MISSING
+        if name in dropped or field is None:
             continue
         if isinstance(field, Object):
-            is_hidden = field.arguments.get(None, "write_only")
+            options = {**field.arguments.named}
         else:
+            column = m.read(find_in_class(m, model, name)) if isinstance(model, Class) else MISSING
+            options = {**column.arguments.named} if isinstance(column, Object) else {}
+            is_automatic = not options.keys().isdisjoint(_AUTOMATIC)
+            options["read_only"] = name in read_only or is_automatic
             settings = m.read(extra.get(name)) if isinstance(extra, Dict) else None
-            is_hidden = isinstance(settings, Dict) and m.read(settings.get("write_only"))
-        if not is_hidden:
-            yield name, field
+            options |= settings if isinstance(settings, Dict) else {}
+        kind = library_key(field).rpartition(".")[2]
+        options |= {_ONE_WAY[kind]: True} if kind in _ONE_WAY else {}
+        yield SerializerField(name, field, column, Arguments(m, cls.place, named=options))
 
 
 def _model_fields(m: Machine, model: Value) -> list[str]:

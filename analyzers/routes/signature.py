@@ -61,7 +61,7 @@ class Signature(Entity):
     is_complete: bool = True  # false when a dependency or an annotation could not be read
 
 
-class _Declared(Entity):
+class Declaration(Entity):
     """A parameter as it is written, before any route gives it a meaning."""
 
     name: str
@@ -161,9 +161,11 @@ class _Reader:
     def _read_fields(self, model: Class, source: Source | None) -> None:
         for name, (node, scope) in fields_of(self._m, model).items():
             default = find_in_class(self._m, model, name)
-            self._add(_declare(self._m, name, node.annotation, scope, default), model, source)
+            self._add(declare(self._m, name, node.annotation, scope, default), model, source)
 
-    def _add(self, declared: _Declared, owner: Function | Class, inherited: Source | None) -> None:
+    def _add(
+        self, declared: Declaration, owner: Function | Class, inherited: Source | None
+    ) -> None:
         self.signature.is_complete &= declared.is_readable
         alias, source = self._locate(declared, inherited)
         provider = None
@@ -190,7 +192,7 @@ class _Reader:
             )
         )
 
-    def _locate(self, declared: _Declared, inherited: Source | None) -> tuple[str, Source]:
+    def _locate(self, declared: Declaration, inherited: Source | None) -> tuple[str, Source]:
         """The name under which the request carries the value, and the part that carries it."""
         alias, source = declared.name, _MARKERS.get(declared.marker) or inherited
         options = declared.options.arguments if declared.options else None
@@ -207,7 +209,7 @@ class _Reader:
             return alias, "path"
         return alias, source or self._by_type(declared)
 
-    def _by_type(self, declared: _Declared) -> Source:
+    def _by_type(self, declared: Declaration) -> Source:
         if self._by_name:
             reserved = "context" if declared.name in _RESERVED else "query"
             return "body" if declared.name == "data" else reserved
@@ -231,19 +233,19 @@ def _is_model(m: Machine, kind: Value) -> bool:
     )
 
 
-def _declared_parameter(m: Machine, function: Function, parameter: n.Parameter) -> _Declared:
-    known: dict[str, _Declared] = function.attrs.setdefault("<parameters>", {})
+def _declared_parameter(m: Machine, function: Function, parameter: n.Parameter) -> Declaration:
+    known: dict[str, Declaration] = function.attrs.setdefault("<parameters>", {})
     if parameter.name not in known:
         default = parameter_default(m, function, parameter)
-        known[parameter.name] = _declare(
+        known[parameter.name] = declare(
             m, parameter.name, parameter.annotation, function.scope, default
         )
     return known[parameter.name]
 
 
-def _declare(
+def declare(
     m: Machine, name: str, annotation: n.Expr | None, scope: Scope, default: Value
-) -> _Declared:
+) -> Declaration:
     kind = m.annotation(annotation, scope) if annotation else None
     members, metadata = split_annotated(m, kind)
     default = m.read(default)
@@ -261,7 +263,7 @@ def _declare(
     if isinstance(kind, Generic) and (key := library_key(kind.origin)).startswith("ninja."):
         marker, kind = key.removeprefix("ninja."), kind.arguments[0]  # `Query[Filters]`
     readable = not any(isinstance(value, Unknown) for value in (*members, *metadata, default))
-    return _Declared(name, kind, marker, options, required, readable)
+    return Declaration(name, kind, marker, options, required, readable)
 
 
 def type_text(m: Machine, kind: Value, depth: int = 6) -> str:

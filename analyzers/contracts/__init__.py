@@ -1,0 +1,1 @@
+"""What each route takes and gives, as JSON Schema, and which changes to that break a caller."""

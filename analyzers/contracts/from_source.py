@@ -1,0 +1,90 @@
+"""Contracts from the route facts. What the source does not settle is an empty schema."""
+
+from ..analysis import Analysis
+from ..evaluation.values import Class, Dict
+from ..routes.describe import serializer_of
+from ..routes.exposure import response_model
+from ..routes.model import Route
+from ..routes.registry import Passing
+from .from_openapi import body_of_fields
+from .model import JSON, Body, Contract, Contracts, Parameter, Schema, operation_key
+from .type_schemas import TypeSchemas
+
+_FORM = "multipart/form-data"
+_IN_THE_REQUEST = ("path", "query", "header", "cookie", "body", "form")
+
+
+def contracts_of(analysis: Analysis) -> dict[str, Contracts]:
+    """By the app's name."""
+
+    def read() -> dict[str, Contracts]:
+        found: dict[str, Contracts] = {}
+        for route in analysis.table.routes:
+            known = found.setdefault(route.app.name, Contracts({}, {}))
+            reader = readers.setdefault(route.app.name, TypeSchemas(route.machine, known.schemas))
+            key = operation_key(route.method, route.path)
+            if key not in known.operations:  # the first one answers
+                known.operations[key] = _contract(route, reader)
+        return found
+
+    readers: dict[str, TypeSchemas] = {}
+    return analysis.memo("contracts", dict[str, Contracts], read)
+
+
+def _contract(route: Route, reader: TypeSchemas) -> Contract:
+    inputs = {
+        ("path", part.name): Parameter(
+            part.name, "path", True, {"type": "integer" if part.is_number else "string"}
+        )
+        for part in route.pattern
+        if part.name
+    }
+    embeds = False
+    for item in route.signature.inputs:
+        key = item.source, item.alias
+        if item.source in _IN_THE_REQUEST and (item.type or key not in inputs):
+            schema = reader.of_field(item.type, item.options, "input")
+            inputs[key] = Parameter(item.alias, item.source, item.required, schema)
+            embeds |= bool(item.options and item.options.arguments.get(None, "embed") is True)
+    sent = [p for p in inputs.values() if p.source in ("body", "form")]
+    media_type = _FORM if any(p.source == "form" for p in sent) else JSON
+    if len(sent) == 1 and not embeds and (media_type == JSON or "$ref" in sent[0].schema):
+        body = Body(media_type, sent[0].required, sent[0].schema)
+    else:
+        body = body_of_fields(media_type, sent)
+    parameters = [p for p in inputs.values() if p not in sent]
+    serializer = serializer_of(route)
+    if isinstance(serializer, Class):
+        return _of_serializer(route, parameters, serializer, reader)
+    return Contract(parameters, body, _responses(route, reader))
+
+
+def _responses(route: Route, reader: TypeSchemas) -> dict[str, Schema]:
+    """Only the frameworks that convert what a handler returns promise anything."""
+    declared = response_model(route)
+    if declared is None or route.entry.framework.passing is not Passing.INJECTED:
+        return {}
+    if isinstance(declared, Dict):
+        by_status = ((code, kind) for code, kind in declared.items() if isinstance(code, int))
+        return {str(code): reader.of_type(kind, "output") for code, kind in by_status}
+    return {"2XX": reader.of_type(declared, "output")}
+
+
+def _of_serializer(
+    route: Route, parameters: list[Parameter], serializer: Class, reader: TypeSchemas
+) -> Contract:
+    body = None
+    if route.method in ("POST", "PUT", "PATCH"):
+        is_partial = route.method == "PATCH"
+        schema = reader.of_type(serializer, "partial" if is_partial else "input")
+        body = Body(JSON, not is_partial, schema)
+    if route.callable.function:  # its own code may answer with anything
+        return Contract(parameters, body)
+    one = reader.of_type(serializer, "output")
+    many = {"type": "array", "items": one}
+    paged = {"type": "object", "properties": {"results": many}}
+    view = route.view.target
+    is_list = route.operation.member == "list" or (
+        route.operation.member == "get" and reader.inherits(view, "List")
+    )
+    return Contract(parameters, body, {"2XX": {"anyOf": [many, paged]} if is_list else one})
