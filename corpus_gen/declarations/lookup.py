@@ -1,0 +1,178 @@
+"""From a name as someone writes it to a bounded answer."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from textwrap import shorten
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ...core.errors import NifraError
+from .records import Declaration, Found, Match, Member, Source
+from .rendering import declaration_text, short_doc, signatures_text
+
+ROOM = 16_000
+CANDIDATES = 10
+_LONGEST_NAME = 300
+_CANDIDATE_ROOM = 1_200
+_LEAST_ROOM = 400
+_SUGGESTIONS = 8
+_NAMED_MEMBERS = 1_500
+_IMPORT = re.compile(r"from\s+(\S+)\s+import\s+(\S+)")
+
+
+class _Hit(NamedTuple):
+    found: Declaration
+    member: Member | None = None
+
+
+def look_up(
+    source: Source,
+    name: str,
+    *,
+    package: str = "",
+    docs: bool = False,
+    offset: int = 0,
+    limit: int = CANDIDATES,
+    room: int = ROOM,
+) -> Found:
+    """`name` is `module.Name`, `module.Class.member`, or either without the module."""
+    name = _IMPORT.sub(r"\1.\2", name.strip()).replace(":", ".").removesuffix("()").strip(".")
+    if not name or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise NifraError(
+            f"A name has 1 to {_LONGEST_NAME} printable characters.",
+            "Ask for one such as fastapi.Request, Request or Request.json.",
+        )
+    hits = [hit for hit in _hits(source, name) if _is_from(hit.found, package)]
+    if not hits:
+        notes = source.notes()  # before the search for suggestions adds its own
+        return Found([], 0, _suggestions(source, name, package), notes)
+    shown = hits[offset : offset + limit]
+    # Several names for one definition are no choice to make, so the first is shown whole.
+    is_one = len({(hit.found.file, hit.found.line) for hit in hits}) == 1
+    share = max(_LEAST_ROOM, min(_CANDIDATE_ROOM, room // max(len(shown), 1)))
+    matches = [
+        _match(hit, room, docs) if is_one and hit is shown[0] else _candidate(hit, share)
+        for hit in shown
+    ]
+    return Found(matches, len(hits))
+
+
+def _is_from(found: Declaration, package: str) -> bool:
+    def plain(name: str) -> str:
+        return re.sub(r"[-_.]+", "-", name).lower()
+
+    names = (found.package, re.split(r"[./]", found.path)[0], found.modules[0])
+    return not package or plain(package) in map(plain, names)
+
+
+def _hits(source: Source, name: str) -> list[_Hit]:
+    module, _, last = name.rpartition(".")
+    if direct := _declarations(source, module, last):
+        return [*map(_Hit, direct)]
+    if whole := module and source.at("", name):  # an npm package with a dot in its name
+        return [*map(_Hit, whole)]
+    outer, _, owner = module.rpartition(".")
+    owners = _declarations(source, outer, owner, members=True) if module else []
+    return [_Hit(o, member) for o in owners for member in o.members if member.name == last]
+
+
+def _declarations(
+    source: Source, module: str, name: str, *, members: bool = False
+) -> list[Declaration]:
+    found = source.at(module, name)
+    if module or (members and any(each.kind == "module" for each in found)):
+        return found
+    return found + [each for each in source.anywhere(name) if each not in found]
+
+
+def _match(hit: _Hit, room: int, docs: bool) -> Match:
+    found, member = hit
+    doc = (member or found).doc
+    doc = doc if docs else short_doc(doc)
+    left_out: list[str] = []
+    if len(doc) > room // 2:
+        doc = doc[: room // 2]
+        left_out.append("The end of the docstring.")
+    room -= len(doc)
+    if member:
+        text, dropped = signatures_text(member.signatures, notes=docs), []
+    else:
+        text, dropped = declaration_text(found, room, docs=docs)
+    if docs and (len(text) > room or {"__init__", "__new__"} & {*dropped}):
+        plain = _match(hit, room, docs=False)
+        note = f"{plain.left_out} The parameters' documentation, which is too long."
+        return replace(plain, doc=doc, left_out=note.strip())
+    if dropped:
+        names = shorten(", ".join(dropped), _NAMED_MEMBERS, placeholder=" …")
+        left_out.append(f"{len(dropped)} members; ask for {found.path}.NAME: {names}.")
+    if len(text) > room + _LEAST_ROOM:
+        left_out.append(f"The last {len(text) - room} characters; see {found.file}.")
+        text = text[:room]
+    suffix = f".{member.name}" if member else ""
+    return Match(
+        name=found.name + suffix,
+        statement=found.statement.replace("{module}", found.modules[0]),
+        kind=(member or found).kind,
+        declaration=text,
+        package=found.package,
+        version=found.version,
+        path=found.path + suffix,
+        doc=doc,
+        file=found.file,
+        line=0 if member else found.line,
+        defined_in=found.defined_in,
+        also_from=found.modules[1:4],
+        left_out=" ".join(left_out),
+    )
+
+
+def _candidate(hit: _Hit, room: int) -> Match:
+    match = _match(hit, room, docs=False)
+    if match.left_out:
+        match.left_out = f"Shortened. Ask for {match.path}."
+    return match
+
+
+def _suggestions(source: Source, name: str, package: str) -> list[str]:
+    found: dict[str, None] = {}
+    for path in _similar(source, name, package):
+        found[path] = None
+        if len(found) == _SUGGESTIONS:
+            break
+    return [*found]
+
+
+def _similar(source: Source, name: str, package: str) -> Iterator[str]:
+    """Near where it was looked for; else the same name in another place, or a name like it."""
+    module, _, last = name.rpartition(".")
+    outer, _, owner = module.rpartition(".")
+    owners = _declarations(source, outer, owner, members=True) if module else []
+    classes = [found for found in owners if found.kind != "module"]
+    for found in classes:
+        yield from (f"{found.path}.{n}" for n in _close(last, [m.name for m in found.members]))
+    if classes:
+        return
+    nearby = [f.path for n in _close(last, source.names(module)) for f in source.at(module, n)]
+    nearby = nearby if module else []
+    same = source.anywhere(last)
+    top = re.split(r"[./]", module)[0]
+    yield from (found.path for found in same if top and _is_from(found, top))
+    yield from nearby
+    yield from (found.path for found in same[:3])
+    for similar in () if same or nearby else _close(last, source.names("")):
+        yield from [f.path for f in source.anywhere(similar) if _is_from(f, package)][:3]
+
+
+def _close(name: str, names: list[str]) -> list[str]:
+    wanted = name.lower()
+    letters = {*wanted}
+    by_lower: dict[str, list[str]] = {}
+    for other in names:  # difflib is slow, so it sees only those that have a chance
+        if abs(len(other) - len(name)) <= 2 + len(name) // 2 and other != name:
+            lower = other.lower()
+            if len(letters.difference(lower)) <= 2:
+                by_lower.setdefault(lower, []).append(other)
+    close = get_close_matches(wanted, by_lower, n=4, cutoff=0.75)
+    return [other for lower in close for other in by_lower[lower]]

@@ -1,0 +1,86 @@
+"""A declaration as text in its own language, within a number of characters."""
+
+import re
+from textwrap import indent, shorten
+
+from .records import Declaration, Member, Signature
+
+_INDENT = "    "
+_WIDEST = 96
+_SHORT_DOC = 400
+_MEMBER_DOC = 120
+_CONSTRUCTORS = ("__init__", "__new__", "constructor")
+_HAS_BODY = ("class", "interface", "enum", "namespace")
+
+
+def short_doc(doc: str, most: int = _SHORT_DOC) -> str:
+    """The first paragraph that says something, which an admonition or a title does not."""
+    paragraphs = (text for text in re.split(r"\n\s*\n", doc[:4000]) if text.strip())
+    prose = (text for text in paragraphs if not re.match(r"\s*(!!!|\.\. |Usage docs:)", text))
+    return shorten(next(prose, ""), most, placeholder=" …")
+
+
+def signatures_text(signatures: list[Signature], *, notes: bool) -> str:
+    return "\n".join(_signature(signature, notes) for signature in signatures)
+
+
+def _signature(signature: Signature, with_notes: bool) -> str:
+    notes = signature.notes if with_notes else {}
+    if signature.parameters is None:
+        return "".join(map(_comment, notes.values())) + signature.head
+    end = f"){' -> ' * bool(signature.returns)}{signature.returns}: ..."
+    text = f"{signature.head}({', '.join(signature.parameters)}{end}"
+    if not notes and len(text.rpartition("\n")[2]) <= _WIDEST:
+        return text
+    lines = (
+        _comment(notes.get(re.split(r"[:=]", parameter)[0].strip("* "), "")) + f"{parameter},\n"
+        for parameter in signature.parameters
+    )
+    return f"{signature.head}(\n{indent(''.join(lines), _INDENT)}{end}"
+
+
+def _comment(text: str, mark: str = "#") -> str:
+    return "".join(f"{mark} {line}".rstrip() + "\n" for line in text.splitlines())
+
+
+def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str, list[str]]:
+    """The text, and the members that did not fit. Comments go first, then the longest members."""
+    head = signatures_text(found.signatures, notes=docs)
+    mark = "#" if found.language == "python" else "//"
+    if found.kind not in _HAS_BODY:
+        return head, []
+    members = found.members
+    texts = [_member(member, mark, docs, summary=True) for member in members]
+    excess = len(head) + sum(map(len, texts)) - room
+    inherited_first = sorted(range(len(members)), key=lambda at: not members[at].inherited_from)
+    for at in inherited_first:
+        if excess > 0 and members[at].name not in _CONSTRUCTORS:
+            bare = _member(members[at], mark, False, summary=False)
+            excess, texts[at] = excess - len(texts[at]) + len(bare), bare
+    dropped: list[str] = []
+    for at in sorted(inherited_first, key=lambda at: _worth(members[at], texts[at])):
+        if excess > 0:
+            excess, texts[at] = excess - len(texts[at]), ""
+            dropped.append(members[at].name)
+    lines, owner = [""], ""
+    for member, text in zip(members, texts, strict=True):
+        if text and member.inherited_from != owner:
+            owner = member.inherited_from
+            lines.append(f"\n{_INDENT}{mark} Inherited from {owner}\n")
+        lines.append(text)
+    if found.unread_bases:
+        lines.append(f"{_INDENT}{mark} More may come from {', '.join(found.unread_bases)}\n")
+    body = "".join(lines)
+    if found.language == "python":
+        return f"{head}:\n{body}{'' if any(texts) else f'{_INDENT}...'}".rstrip(), sorted(dropped)
+    return f"{head} {{\n{body}}}", sorted(dropped)
+
+
+def _worth(member: Member, text: str) -> tuple[bool, int]:
+    return member.name in _CONSTRUCTORS, -len(text) * (2 if member.inherited_from else 1)
+
+
+def _member(member: Member, mark: str, notes: bool, *, summary: bool) -> str:
+    comment = _comment(short_doc(member.doc, _MEMBER_DOC), mark) if summary else ""
+    text = signatures_text(member.signatures, notes=notes)
+    return indent(f"{comment}{text}\n", _INDENT) if text else ""
