@@ -1,0 +1,21 @@
+"""What really covers each route: who is refused, and what is validated."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from .cover import KINDS, Cover
+
+if TYPE_CHECKING:
+    from ..analysis import Analysis
+    from ..routes.model import Route
+
+__all__ = ["KINDS", "Cover", "evidence_of"]
+
+
+def evidence_of(analysis: Analysis) -> Mapping[Route, list[Cover]]:
+    """For each route of `analysis.table.routes`. It is worked out once for an analysis."""
+    from .survey import survey
+
+    return analysis.part(survey)
