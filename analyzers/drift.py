@@ -62,7 +62,7 @@ def moves_in(drift: Drift) -> dict[str, str] | None:
             and _PARAMETER.findall(path) == _PARAMETER.findall(target)
             and _is_same_operation(path, target, listing.ids.get(path, ""), handlers)
         ]
-        if len(alike) != 1 or target in listed or drift.owner is None:
+        if len(alike) != 1 or target in listed:
             return None
         moved[alike[0]] = target
     return moved

@@ -1,8 +1,6 @@
-"""What can be mended in a committed list of routes without running the app."""
+"""What can be mended in a committed OpenAPI document without running the app."""
 
-import re
-
-from ..analyzers.openapi_files import MANIFEST, METHODS, members_at, read_listing, text_of
+from ..analyzers.openapi_files import METHODS, members_at, read_listing, text_of
 from ..core.diagnostics import Edit
 from ..core.files import Snapshot, SourceFile
 from .codemod import Codemod
@@ -19,30 +17,18 @@ class UpdateListing(Codemod, frozen=True):
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         file = snapshot.files[self.file]
         old = new = text_of(file)
-        if self.file.endswith(MANIFEST):
-            new = self._manifest(old)
-        else:
-            for method, path in self.removed:
-                new = self._without(new, method.lower(), path)
-            for path, target in self.moved:
-                for member in members_at(self.file, new, "paths"):
-                    if member.key == path:
-                        new = new[: member.start] + new[member.start :].replace(path, target, 1)
+        for method, path in self.removed:
+            new = self._without(new, method.lower(), path)
+        for path, target in self.moved:
+            for member in members_at(self.file, new, "paths"):
+                if member.key == path:
+                    new = new[: member.start] + new[member.start :].replace(path, target, 1)
         # YAML's anchors and flow style can defeat a range edit, so the result is read back.
         moved, before = dict(self.moved), read_listing(file).operations
         wanted = [(m, moved.get(p, p)) for m, p in before if (m, p) not in self.removed]
         after = read_listing(SourceFile(self.file, new.encode(), b""))
         is_right = after.is_read and after.operations == wanted
         return edit_between(self.file, old, new) if is_right else []
-
-    def _manifest(self, text: str) -> str:
-        import json
-
-        document = json.loads(text)
-        routes = document["routes"]
-        document["routes"] = [r for r in routes if (r["method"], r["path"]) not in self.removed]
-        indent = re.search(r"\n([ \t]+)", text)
-        return json.dumps(document, indent=indent and indent[1], ensure_ascii=False) + "\n"
 
     def _without(self, text: str, method: str, path: str) -> str:
         try:

@@ -8,13 +8,11 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from ..core.atomic import write_atomically
+from ..core.committed import CommittedFile
 from ..core.diagnostics import Diagnostic
-from ..core.errors import NifraError
 from ..core.files import Snapshot, digest_of
 
 BASELINE_FILE = "nifra.baseline.json"
-_VERSION = 1
 _LINE_NUMBER = re.compile(r"(\.[a-z]+):\d+(?::\d+)?|\b(line) \d+")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//)(?:\s.*|[^'\"]*)$")
 _LONGEST_LINE = 500  # a longer one is generated, and changes with anything in its file
@@ -36,12 +34,11 @@ class _Entry(msgspec.Struct):
     count: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class _Versioned(msgspec.Struct):
-    version: Annotated[int, msgspec.Meta(ge=1)]
-
-
-class _Document(_Versioned):
+class _Document(msgspec.Struct):
     findings: list[_Entry]
+
+
+_FILE = CommittedFile(BASELINE_FILE, 1, _Document, "nifra check --update-baseline")
 
 
 def is_acceptable(diagnostic: Diagnostic) -> bool:
@@ -81,37 +78,10 @@ def not_accepted(
 
 def read_baseline(root: Path) -> Baseline:
     """Empty where the project has none."""
-    try:
-        data = (root / BASELINE_FILE).read_bytes().removeprefix(b"\xef\xbb\xbf")
-        version = msgspec.json.decode(data, type=_Versioned).version
-        if version > _VERSION:
-            raise NifraError(
-                f"{BASELINE_FILE} has version {version}; this nifra reads version {_VERSION}.",
-                "Upgrade nifra.",
-            )
-        entries = msgspec.json.decode(data, type=_Document).findings
-    except FileNotFoundError:
-        return Baseline()
-    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise NifraError(
-            f"{BASELINE_FILE} cannot be read: {error}",
-            "Restore it from version control, or delete it and run"
-            " `nifra check --update-baseline`.",
-        ) from None
+    entries = (_FILE.read(root) or _Document([])).findings
     return Baseline({Key(e.file, e.code, e.fingerprint): e.count for e in entries})
 
 
 def write_baseline(root: Path, baseline: Baseline) -> None:
-    """One entry to a line, so that branches merge."""
-    entries = (msgspec.json.encode(_Entry(*key, count)) for key, count in sorted(baseline.items()))
-    rows = b",".join(b"\n    " + msgspec.json.format(entry, indent=0) for entry in entries)
-    try:
-        write_atomically(
-            root / BASELINE_FILE,
-            b'{\n  "version": %d,\n  "findings": [%s\n  ]\n}\n' % (_VERSION, rows),
-        )
-    except OSError as error:
-        raise NifraError(
-            f"{BASELINE_FILE} cannot be written: {error.strerror}.",
-            "Make the project's folder writable.",
-        ) from None
+    entries = [_Entry(*key, count) for key, count in sorted(baseline.items())]
+    _FILE.write(root, _FILE.one_entry_a_line("findings", entries))

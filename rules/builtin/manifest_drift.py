@@ -21,8 +21,8 @@ def check(project: Project) -> Iterator[Finding]:
     paths are compared, not schemas. Hidden, conditional and websocket routes need not be listed.
     Paths under an unresolved prefix, and documents that describe another service, are left alone.
 
-    `nifra fix --unsafe` removes stale operations and renames a moved path. A new route needs the
-    running app, so the finding says how to regenerate the file.
+    In an OpenAPI document, `nifra fix --unsafe` removes stale operations and renames a moved path.
+    A new route needs the running app, so the finding says how to regenerate the file.
 
     ## Wrong
     ```python title="app.py"
@@ -85,7 +85,7 @@ def _line_of(key: str, lines: list[str]) -> int:
 def _remedy(drift: Drift) -> str:
     path, route = drift.file.path, drift.owner
     if route is None:
-        return "Regenerate it; `nifra routes --json` lists the routes that the code has."
+        return "Review the change with `nifra manifest diff`, then run `nifra manifest emit`."
     module, _, name = route.app.name.partition(":")
     framework, is_root = route.entry.framework.name, sum(r.is_app for r in route.routers) < 2
     if framework == "fastapi" and name and is_root:
@@ -104,7 +104,7 @@ def _codemod(drift: Drift) -> Codemod | None:
     from ...analyzers.drift import moves_in
     from ...fixes.manifest import UpdateListing
 
-    moved = moves_in(drift)
+    moved = moves_in(drift) if drift.owner else None  # a manifest is hashed
     if moved is None:
         return None
     removed = [operation for operation in drift.stale if operation[1] not in moved]

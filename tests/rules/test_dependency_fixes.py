@@ -109,11 +109,12 @@ def test_a_new_route_is_not_taken_for_a_move(project):
     assert "app.app.openapi()" in project.lint()["diagnostics"][0]["fix"]["description"]
 
 
-def test_a_stale_route_leaves_the_manifest(project):
+def test_a_manifest_is_left_to_the_command_that_hashes_it(project):
     routes = [{"method": "GET", "path": path, "handler": "h"} for path in ("/a", "/b")]
     document = json.dumps({"version": 1, "routes": routes})
     project.write({"app.py": fastapi_app("/a"), "nifra.manifest.json": document})
-    assert json.loads(mended(project, "NF-C006")[0])["routes"] == routes[:1]
+    assert mended(project, "NF-C006") is None
+    assert "nifra manifest emit" in project.lint()["diagnostics"][0]["fix"]["description"]
 
 
 def test_test_tools_may_be_declared_above_the_project(project):
