@@ -40,7 +40,7 @@ class _Connection:
         """Whether the app signalled or ended within the time."""
         try:
             await asyncio.wait_for(self.changed.wait(), seconds)
-        except TimeoutError:
+        except asyncio.TimeoutError:  # noqa: UP041 (not the built-in one before 3.11)
             return False
         self.changed.clear()
         return True

@@ -1,4 +1,4 @@
-"""The child's loop: each message names a method of `Operations`, and gets one reply."""
+"""The child's loop: each message names an operation, and gets one reply."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import Mapping
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from types import FrameType
 from typing import Any
@@ -20,55 +21,65 @@ from .problems import Sources, Unusable
 
 class Operations:
     def __init__(self, channel: Channel, sources: Sources, capture: Capture) -> None:
-        self._channel = channel
-        self._sources = sources
-        self._capture = capture
-        self._server: asgi.Server | None = None
+        self.channel = channel
+        self.sources = sources
+        self.capture = capture
+        self.server: asgi.Server | None = None
 
-    def _prepare(self) -> None:
+    def perform(self, op: str, arguments: Message) -> Any:
+        """`op` is a method of this class, or `module.function` in this folder."""
+        module, _, name = op.rpartition(".")
+        if module:
+            return getattr(import_module(f".{module}", __package__), name)(self, **arguments)
+        return getattr(self, name)(**arguments)
+
+    def prepare(self) -> None:
         loop = asyncio.new_event_loop()
         asyncio.set_event_loop(loop)
-        self._wait = loop.run_until_complete
-        self._capture.install()
+        self.wait = loop.run_until_complete
+        self.capture.install()
 
     def load(self, reference: str, sockets: bool) -> str:
         """Import the app and start it. Gives an origin that it accepts."""
-        self._prepare()
-        self._app, is_asgi, origin = loading.load(reference, self._wait, sockets=sockets)
-        self._capture.watch_frameworks()
+        self.prepare()
+        self.app, is_asgi, origin = loading.load(reference, self.wait, sockets=sockets)
+        self.capture.watch_frameworks()
         if is_asgi:
-            self._server = asgi.Server(self._app, self._capture)
-            self._wait(self._server.start())
+            self.server = asgi.Server(self.app, self.capture)
+            self.wait(self.server.start())
         return origin
 
     def request(self, **wanted: Any) -> Message:
-        if self._server:
-            return self._wait(self._server.request(wanted))
-        return wsgi.request(self._app, wanted, self._capture)
+        if self.server:
+            return self.wait(self.server.request(wanted))
+        return wsgi.request(self.app, wanted, self.capture)
 
     def websocket(self, **wanted: Any) -> Message:
-        if not self._server:
+        if not self.server:
             raise Unusable(
                 "This is a WSGI app, which has no WebSockets. "
                 "Name an ASGI app; for Django, set ASGI_APPLICATION."
             )
-        return self._wait(self._server.websocket(wanted))
+        return self.wait(self.server.websocket(wanted))
 
     def openapi(self) -> Message | None:
-        return schemas.document_of(self._app)
+        return schemas.document_of(self.app)
+
+    def sources_elsewhere(self) -> list[str]:
+        return self.sources.imported_from_elsewhere()
 
     def stop(self) -> None:
-        if self._server:
-            self._wait(self._server.stop())
+        if self.server:
+            self.wait(self.server.stop())
 
     def tool(self, reference: str, arguments: Message, settings: str | None) -> Any:
-        self._prepare()
+        self.prepare()
         if settings:
-            loading.load(settings, self._wait)
-        return tools.call(reference, arguments, self._wait)
+            loading.load(settings, self.wait)
+        return tools.call(reference, arguments, self.wait)
 
     def pytest(self, arguments: list[str]) -> int | None:
-        return testing.run_pytest(arguments, self._channel, self._sources)
+        return testing.run_pytest(arguments, self.channel, self.sources)
 
 
 def main() -> None:
@@ -87,7 +98,10 @@ def main() -> None:
     for message in channel:
         capture.begin()
         try:
-            channel.send(kind="reply", value=getattr(operations, message.pop("op"))(**message))
+            channel.send(kind="reply", value=operations.perform(message.pop("op"), message))
+        except SystemExit as error:
+            exited = {"name": "Exited", "message": f"It called sys.exit({error.code!r})."}
+            channel.send(kind="failure", error={**sources.describe(error), **exited})
         except BaseException as error:
             channel.send(kind="failure", error=sources.describe(error))
         if channel.is_forked:

@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from .channel import Message
@@ -33,7 +33,15 @@ class Sources:
         if file.startswith("<") or not path.startswith(self._root) or path.startswith(_HERE):
             return None
         inner = path[len(self._root) :]
-        return None if "site-packages/" in inner or "/lib/python3" in f"/{inner}" else inner
+        return None if _is_installed(f"/{inner}") else inner
+
+    def imported_from_elsewhere(self) -> list[str]:
+        """Source that is neither the project's nor installed, such as a workspace's library."""
+        # Not `getattr`, which would wake lazy modules.
+        modules = [m for m in [*sys.modules.values()] if type(m) is ModuleType]
+        files = {str(vars(module).get("__file__")) for module in modules}
+        ours = (self._root, _HERE)
+        return [f for f in files if f[0] == "/" and not (f.startswith(ours) or _is_installed(f))]
 
     def frames(self, places: Iterable[tuple[str, int, str]]) -> list[Message]:
         """Innermost last."""
@@ -81,6 +89,10 @@ def innermost(error: BaseException) -> BaseException:
     while type(error).__name__.endswith("ExceptionGroup"):
         error = getattr(error, "exceptions")[0]  # noqa: B009
     return error
+
+
+def _is_installed(path: str) -> bool:
+    return "site-packages/" in path or "/lib/python3" in path
 
 
 def _places(stack: Iterable[tuple[FrameType, int]]) -> list[tuple[str, int, str]]:
