@@ -18,6 +18,7 @@ from ..fixes.planning import Planner, describe_error
 from .definition import Finding, Rule, Stage
 from .project import Project
 from .registry import all_rules, find_rule, rules_stamp
+from .replay import Replay
 
 if TYPE_CHECKING:
     from ..analyzers.typecheck import Typecheck
@@ -65,13 +66,16 @@ def run_rules(
     stamp = rules_stamp(analysis.workspace), [rule.code for rule in extra]
 
     def run(stage: Stage) -> list[_Found]:
+        staged = [rule for rule in active if rule.stage is stage]
+        replay = Replay(analysis, staged, stamp)
         planner = Planner(analysis.snapshot, analysis.cache, f"edits-{stage.name.lower()}", stamp)
         found: list[_Found] = []
-        for rule in active:
-            if rule.stage is stage:
-                cancellation.check()
-                found += _run(rule, project, levels.get(rule.code), planner)
+        for rule in staged:
+            cancellation.check()
+            findings = replay.findings(rule, project)
+            found += _run(rule, findings, project, levels.get(rule.code), planner)
         planner.save()
+        replay.save()
         return found
 
     checker = _typecheck(analysis, session, cancellation) if with_types else nullcontext()
@@ -129,10 +133,16 @@ def _typecheck(
     )
 
 
-def _run(rule: Rule, project: Project, configured: str | None, planner: Planner) -> list[_Found]:
+def _run(
+    rule: Rule,
+    findings: Iterator[Finding],
+    project: Project,
+    configured: str | None,
+    planner: Planner,
+) -> list[_Found]:
     found: list[_Found] = []
     try:
-        for finding in _findings(rule, project):
+        for finding in _reportable(rule, findings):
             at, fix = finding.at, Fix(finding.fix)
             level = Level(configured) if configured else finding.level or rule.level
             diagnostic = Diagnostic(
@@ -156,10 +166,10 @@ def _run(rule: Rule, project: Project, configured: str | None, planner: Planner)
     return found
 
 
-def _findings(rule: Rule, project: Project) -> Iterator[Finding]:
+def _reportable(rule: Rule, findings: Iterator[Finding]) -> Iterator[Finding]:
     """A finding that several routes lead to is reported once."""
     seen: set[tuple[Place, str]] = set()
-    for finding in rule.check(project):
+    for finding in findings:
         key = finding.at, finding.identity or finding.message
         if key not in seen and not (rule.skips_tests and is_test_file(finding.at.file)):
             seen.add(key)

@@ -33,8 +33,9 @@ class _Run(msgspec.Struct):
 
 
 class Replay:
-    def __init__(self, analysis: Analysis, rules: Iterable[Rule]) -> None:
+    def __init__(self, analysis: Analysis, rules: Iterable[Rule], stamp: object) -> None:
         self._analysis = analysis
+        self._stamp = stamp
         self._codes = [rule.code for rule in rules if rule.skips_tests]
         self._fresh: dict[str, list[_Stored]] = {}
 
@@ -66,7 +67,7 @@ class Replay:
         """All that those rules depend on, but for the content of Python files."""
         snapshot = self._analysis.snapshot
         layout = [(file.path, file.digest) for file in snapshot.ending_in(".toml", ".txt")]
-        return self._analysis.settings_key, self._codes, [*self._digests], layout
+        return self._analysis.settings_key, self._stamp, self._codes, [*self._digests], layout
 
     @cached_property
     def _reusable(self) -> dict[str, list[_Stored]] | None:

@@ -19,6 +19,17 @@ def first_definition(path: Path) -> int | None:
     return None
 
 
+def edit_handler(path: Path, name: str) -> None:
+    """Adds a statement to a function that requests reach, so no finding can be reused."""
+    functions = (ast.FunctionDef, ast.AsyncFunctionDef)
+    module = ast.parse(path.read_bytes())
+    handler = next(n for n in ast.walk(module) if isinstance(n, functions) and n.name == name)
+    last = handler.body[-1]
+    lines = path.read_bytes().splitlines(keepends=True)
+    lines.insert(last.lineno - 1, b" " * last.col_offset + b"_ = %d\n" % next(_serial))
+    path.write_bytes(b"".join(lines))
+
+
 def add_function(path: Path) -> None:
     """Adds a new function above all the others, which moves every one of them."""
     line = first_definition(path)
