@@ -46,6 +46,8 @@ class Capabilities(Section, frozen=True):
 class Invariants(Section, frozen=True):
     executor: str | None = None
     headers: dict[str, str] = {}
+    examples: dict[str, dict[str, Any]] = {}  # by route, then by an input's name
+    timeout_ms: Annotated[int, msgspec.Meta(ge=1, le=600_000)] = 5000
 
 
 class DevDatabase(Section, frozen=True):

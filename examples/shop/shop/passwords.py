@@ -4,6 +4,8 @@ import hashlib
 import hmac
 import secrets
 
+COST = 2**14
+
 
 def hash_password(password: str) -> str:
     salt = secrets.token_bytes(16)
@@ -16,4 +18,4 @@ def verify_password(password: str, stored: str) -> bool:
 
 
 def _derive(password: str, salt: bytes) -> str:
-    return hashlib.scrypt(password.encode(), salt=salt, n=2**14, r=8, p=1).hex()
+    return hashlib.scrypt(password.encode(), salt=salt, n=COST, r=8, p=1).hex()

@@ -13,6 +13,11 @@ LIFETIME_SECONDS = 24 * 60 * 60
 
 def issue(db: sqlite3.Connection, user: User) -> IssuedToken:
     token = secrets.token_urlsafe(32)
+    store(db, user, token)
+    return IssuedToken(access_token=token, expires_in=LIFETIME_SECONDS)
+
+
+def store(db: sqlite3.Connection, user: User, token: str) -> None:
     now = int(time.time())
     with db:
         db.execute("DELETE FROM tokens WHERE expires_at <= ?", (now,))
@@ -20,7 +25,6 @@ def issue(db: sqlite3.Connection, user: User) -> IssuedToken:
             "INSERT INTO tokens (digest, user_id, expires_at) VALUES (?, ?, ?)",
             (_digest(token), user.id, now + LIFETIME_SECONDS),
         )
-    return IssuedToken(access_token=token, expires_in=LIFETIME_SECONDS)
 
 
 def owner_of(db: sqlite3.Connection, token: str) -> User:
