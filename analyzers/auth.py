@@ -25,6 +25,13 @@ VERIFIER_NAME = re.compile(
     r"_?(verify|validate|check|decode|authenticate|introspect)\w*"
     r"(token|jwt|signature|credential|api_?key|session|auth)\w*|_?authenticate"
 )
+LIBRARY_CHECK = re.compile(
+    r"(jwt|jose|authlib|joserfc|pyseto)\b.*\.(decode|verify)"
+    r"|(itsdangerous|django\.core\.signing)\..*(loads|unsign)"
+    r"|(argon2|cryptography|nacl)\..*\.(verify|decrypt)"
+    r"|rest_framework_simplejwt\..*\.(\w+Token|get_validated_token)"
+    r"|.*\.(verify_\w*(token|jwt|signature|header)\w*|decode_token|construct_event)"
+)
 _SIGN_IN_PAGE = re.compile(r"log.?in|sign.?in", re.I)
 _HELPER_DEPTH = 2
 

@@ -16,6 +16,6 @@ __all__ = ["KINDS", "Cover", "evidence_of"]
 
 def evidence_of(analysis: Analysis) -> Mapping[Route, list[Cover]]:
     """For each route of `analysis.table.routes`. It is worked out once for an analysis."""
-    from .survey import survey
+    from .survey import Survey
 
-    return analysis.part(survey)
+    return analysis.part(Survey).evidence

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.diagnostics import Place
-from ..auth import VERIFIER_NAME, refuses, refuses_in
+from ..auth import LIBRARY_CHECK, VERIFIER_NAME, refuses, refuses_in
 from ..evaluation.machine import Machine
 from ..python import nodes as n
 from ..python.text import last_name
@@ -17,13 +17,6 @@ from .gate_paths import Admits, Swallow, callees_at, lets_through, passes, swall
 from .graph import CallGraph
 from .summary import Summary
 
-_LIBRARY_CHECK = re.compile(
-    r"(jwt|jose|authlib|joserfc|pyseto)\b.*\.(decode|verify)"
-    r"|(itsdangerous|django\.core\.signing)\..*(loads|unsign)"
-    r"|(argon2|cryptography|nacl)\..*\.(verify|decrypt)"
-    r"|rest_framework_simplejwt\..*\.(\w+Token|get_validated_token)"
-    r"|.*\.(verify_\w*(token|jwt|signature|header)\w*|decode_token|construct_event)"
-)
 _CREDENTIAL = re.compile(r"token|key|credential|authorization|auth_header", re.I)
 _NOT_FOUND = re.compile(r"DoesNotExist|NoResultFound")
 _OUTAGE = re.compile(
@@ -123,7 +116,7 @@ def _refusals(body: list[n.Stmt]) -> Iterator[int]:
 
 def _checks(summary: Summary, body: list[n.Stmt], depth: int) -> Iterator[n.Call]:
     """The calls that raise on a bad credential."""
-    verifying = [node for node, name in summary.library_calls if _LIBRARY_CHECK.fullmatch(name)]
+    verifying = [node for node, name in summary.library_calls if LIBRARY_CHECK.fullmatch(name)]
     for call in find_all(n.Call, body):
         if call in verifying:
             if "verify_signature" not in (const.value for const in find_all(n.Const, [call])):

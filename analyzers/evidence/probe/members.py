@@ -1,0 +1,188 @@
+"""Names, attributes and keys, as a probe sees them."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from ...evaluation.classes import mro_of, namespace_of
+from ...evaluation.values import (
+    MISSING,
+    Bound,
+    Class,
+    Decorated,
+    Descriptor,
+    Dict,
+    External,
+    Function,
+    Module,
+    Object,
+    Seq,
+    Super,
+    Value,
+    library_key,
+    undecorated,
+)
+from ...python import nodes as n
+from . import inherited, request
+from .values import (
+    HANDLER,
+    TRUTHY,
+    UNKNOWN,
+    VAGUE,
+    Absent,
+    Closure,
+    Part,
+    Varying,
+    bare,
+    is_concrete,
+    is_lacking,
+    lifted,
+    plain_truth,
+)
+
+if TYPE_CHECKING:
+    from .walk import Walk
+
+_NEXT_LAYER = frozenset({"app", "get_response"})
+_CONSTANTS = {
+    "rest_framework.SAFE_METHODS": ("GET", "HEAD", "OPTIONS"),
+    "flask_login.EXEMPT_METHODS": ("OPTIONS",),
+    "litestar.HTTP": "http",
+    "litestar.WEBSOCKET": "websocket",
+}
+_CHANGE = rb"\s*(\.(add|append|extend|update|insert|setdefault)\(|[+|]=|\[[^\]\n]*\]\s*=[^=])"
+
+
+def lookup(w: Walk, name: str) -> Value:
+    frame = w.frame
+    while frame:
+        if name in frame.vars:
+            return frame.vars[name]
+        frame = frame.outer
+    value = w.m.evaluate(n.Name(name), w.frame.scope)
+    is_global = w.frame.scope.module.scope.vars.get(name) is value
+    return _from_setup(w, value, name) if is_global else _known(lifted(w.m, value))
+
+
+def _from_setup(w: Walk, value: Value, name: str) -> Value:
+    if isinstance(w.m.read(value), Seq | Dict) and _is_changed_somewhere(w, name):
+        return UNKNOWN
+    return _known(lifted(w.m, value, may_change=True))
+
+
+def _known(value: Value) -> Value:
+    if type(value) is External and value.owner is None:
+        return request.GLOBALS.get(value.key) or _CONSTANTS.get(value.key, value)
+    return value
+
+
+def _is_changed_somewhere(w: Walk, name: str) -> bool:
+    """A list of exemptions that code adds to may hold more than the set-up was seen to put in."""
+    known: dict[str, bool] = w.m.shared.setdefault("changed collections", {})
+    if name not in known:
+        codebase, change = w.m.codebase, re.compile(rb"\b" + re.escape(name.encode()) + _CHANGE)
+        files = codebase.snapshot.files
+        known[name] = any(change.search(files[p].data) for p in codebase.mentioning(name.encode()))
+    return known[name]
+
+
+def attribute(w: Walk, owner: Value, name: str, default: Value = None) -> Value:
+    if type(owner) is Part:
+        return request.attribute(w, owner, name, default)
+    if type(owner) is Absent:
+        return Absent(default if owner.value is None else UNKNOWN)
+    if type(owner) is Varying:
+        return VAGUE
+    if type(owner) is Super:
+        return member_after(w, owner.receiver, name, owner.after)
+    if (id(owner), name) in w.heap:
+        return w.heap[id(owner), name]
+    if isinstance(owner, Object) and isinstance(owner.maker, Class) and name not in owner.attrs:
+        return member_after(w, owner, name, None)
+    if not isinstance(owner, Module | Class | Object | External):
+        return request.right(w, name)
+    value = _read(w, owner, name)
+    return Absent() if _is_opaque_right(w, owner, value, name) else value
+
+
+def _is_opaque_right(w: Walk, owner: Value, value: Value, name: str) -> bool:
+    is_result = isinstance(owner, Object) or (isinstance(owner, External) and owner.owner)
+    return bool(is_result and type(value) is External and is_lacking(request.right(w, name)))
+
+
+def _read(w: Walk, owner: Value, name: str) -> Value:
+    return _from_setup(w, w.m.later(lambda: w.m.attribute(owner, name)), name)
+
+
+def member_after(w: Walk, obj: Value, name: str, after: Class | External | None) -> Value:
+    """Along the bases, where a library's class may have a model of its own."""
+    if not (isinstance(obj, Object) and isinstance(obj.maker, Class)):
+        return UNKNOWN
+    bases = mro_of(w.m, obj.maker)
+    for base in bases[bases.index(after) + 1 :] if after in bases else bases:
+        if isinstance(base, Class):
+            member = w.m.force(namespace_of(w.m, base).vars.get(name, MISSING))
+            inner = undecorated(member)
+            if isinstance(inner, Function):
+                return Bound(member, [obj])
+            if isinstance(inner, Descriptor) and inner.kind == "property":
+                return w.call(inner.function, [obj], {})
+            if member is not MISSING:
+                return _read(w, obj, name) if after is None else UNKNOWN
+        elif isinstance(base, External) and (method := inherited.method_of(w, base, name, obj)):
+            return method
+    if name in _NEXT_LAYER or (after and name in inherited.PASSING_ON):
+        return HANDLER
+    is_own = all(isinstance(base, Class) for base in bases) and after is None
+    value = _read(w, obj, name) if is_own else UNKNOWN
+    return request.right(w, name) if value is UNKNOWN else value
+
+
+def store(w: Walk, owner: Value, name: str, value: Value) -> None:
+    """Never on the object itself, which other analyses share."""
+    if owner is Part.REQUEST:
+        request.store(w, name, value)
+    elif isinstance(owner, Object | Class | Module):
+        w.heap[id(owner), name] = value
+
+
+def entry(w: Walk, owner: Value, key: Value, default: Value = None) -> Value:
+    """`owner.get(key, default)`."""
+    if is_lacking(owner) or is_lacking(key):
+        return Absent(default)
+    if type(key) is Varying:
+        return VAGUE
+    if isinstance(owner, Dict) and is_concrete(key):
+        if key in owner:
+            return lifted(w.m, owner[key])
+        if owner.holds_settings and default is not None:
+            return default
+    return request.right(w, key) if isinstance(key, str) else UNKNOWN
+
+
+def items_of(value: Value) -> list[Value] | None:
+    items: Value = bare(value)
+    if type(items) is not tuple:
+        return None
+    return [Absent(item) if type(value) is Absent else item for item in items]  # pyright: ignore
+
+
+def truth(w: Walk, value: Value) -> bool | None:
+    if isinstance(value, Closure | Function | Class | Bound | Decorated | Module):
+        return True
+    if isinstance(value, Object) and isinstance(value.maker, Class):
+        bases = [base for base in mro_of(w.m, value.maker) if isinstance(base, Class)]
+        own = (namespace_of(w.m, base).vars for base in bases)
+        return None if any("__bool__" in names or "__len__" in names for names in own) else True
+    if isinstance(value, Object):
+        return True if library_key(value).rpartition(".")[2][:1].isupper() else None
+    if isinstance(value, Dict):
+        return True if value else None
+    return True if value is Part.REQUEST else plain_truth(value)
+
+
+def simplified(w: Walk, value: Value) -> Value:
+    """A response needs no more than its truth, and then joins with another."""
+    key = library_key(value) if isinstance(value, Object) else ""
+    return TRUTHY if "Response" in key else value

@@ -1,0 +1,99 @@
+"""The names by which a framework knows a route, which middleware often tests."""
+
+from ...evaluation.classes import find_in_class
+from ...evaluation.machine import Machine
+from ...evaluation.values import MISSING, Class, Module, Object, Value, library_key
+from ...python import nodes as n
+from ...python.walk import find_all
+from ...routes.model import Route
+from ...routes.registry import Include
+from .values import UNKNOWN, apply, lifted
+
+
+def blueprint_of(route: Route) -> Value:
+    m, names = route.machine, list[Value]()
+    for include in route.includes:
+        child = m.read(include.target)
+        if include.is_mount:
+            names.clear()
+        elif isinstance(child, Object) and "name" in child.attrs:
+            names.append(lifted(m, include.options.raw(None, "name") or child.attrs["name"]))
+    return apply(".".join, (*names,)) if names else None
+
+
+def endpoint_of(route: Route) -> Value:
+    m, options, view = route.machine, route.entry.options, route.view
+    if route.entry.framework.name != "flask" or any(
+        library_key(m.read(include.target)).startswith("flask_") for include in route.includes
+    ):
+        return UNKNOWN  # each extension names its endpoints in its own way
+    name = options.get(1, "endpoint")
+    if name is None:
+        name = view.options.raw(0, "name") if view.options else m.attribute(view.target, "__name__")
+    prefix = blueprint_of(route)
+    return lifted(m, name) if prefix is None else apply("{}.{}".format, prefix, lifted(m, name))
+
+
+def url_name_of(route: Route) -> Value:
+    is_plain = route.entry.framework.name == "django" and route.entry.options.raw(1, "view")
+    is_routed = not is_plain or isinstance(route.entry.options.get(1, "view"), Class)
+    return UNKNOWN if is_routed else lifted(route.machine, route.entry.options.raw(3, "name"))
+
+
+def namespaces_of(route: Route) -> Value:
+    if route.entry.framework.name != "django":
+        return UNKNOWN
+    known: dict[Include, Value] = route.machine.shared.setdefault("url namespaces", {})
+    for include in route.includes:
+        if include not in known:
+            known[include] = _namespace(route.machine, include)
+    names = tuple(known[include] for include in route.includes if known[include] is not None)
+    return UNKNOWN if UNKNOWN in names else names
+
+
+def _namespace(m: Machine, include: Include) -> Value:
+    """Read from the text of the `include(...)`, whose other arguments the table does not keep."""
+    target = include.options.get(1, "view")
+    if target is None:
+        return None
+    if library_key(target) != "django.include":
+        return UNKNOWN
+    place = target.arguments.place
+    calls = find_all(n.Call, m.codebase.facts[place.file].body, nested=True)
+    call = next((c for c in calls if (c.line, c.column) == (place.line, place.column)), None)
+    if call is None or not call.args:
+        return UNKNOWN
+    scope = m.load(m.codebase.index.key_of(place.file)).scope
+    given = [*call.args[1:], *(value for name, value in call.keywords if name == "namespace")]
+    match call.args[0]:
+        case _ if given:
+            return lifted(m, m.evaluate(given[0], scope))
+        case n.Sequence("tuple", [_, name]):
+            return lifted(m, m.evaluate(name, scope))
+        case n.Sequence():
+            return None
+        case source:
+            module = m.read(m.later(lambda: m.evaluate(source, scope)))
+    module = m.read(m.resolve(module, scope.module.key)) if isinstance(module, str) else module
+    if isinstance(module, Module):
+        return lifted(m, module.scope.vars.get("app_name"))
+    return None if isinstance(module, list) else UNKNOWN
+
+
+def litestar_option(route: Route, key: str) -> Value:
+    """`handler.opt.get(key)`: the innermost layer that has it decides."""
+    m = route.machine
+    if route.entry.options.has(key):
+        return lifted(m, route.entry.options.raw(None, key))
+    for layer in (route.entry, *reversed(route.routers)):
+        table: Value = layer.options.get(None, "opt")
+        if layer.options.open or not (table is None or isinstance(table, dict)):
+            return UNKNOWN
+        if table and key in table:
+            return lifted(m, table[key])  # pyright: ignore
+    return None
+
+
+def member_or(m: Machine, cls: Value, name: str, default: Value) -> Value:
+    value = find_in_class(m, cls, name) if isinstance(cls, Class) else MISSING
+    return default if value is MISSING else lifted(m, value)

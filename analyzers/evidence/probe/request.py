@@ -1,0 +1,163 @@
+"""What the imagined caller's request holds.
+
+Each kind of evidence has its caller, who lacks just the thing that it stands for.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ...evaluation.machine import Machine
+from ...evaluation.values import MISSING, Class, Value
+from ...routes.frameworks.django_settings import has_settings, setting
+from ..cover import AUTHENTICATED, AUTHORIZED, CSRF
+from . import names
+from .samples import Sample
+from .values import TRUTHY, UNKNOWN, Absent, Part, Varying, apply, lifted
+
+if TYPE_CHECKING:
+    from .walk import Walk
+
+_AUTH = r"auth(?!or(?!i[sz]))"
+_CREDENTIAL = rf"{_AUTH}|token|api.?key|secret|signature|session|jwt|credential|password"
+_IDENTITY = rf"user(?!.?agent)|{_AUTH}|token|principal|account|claims|identity|log(ged.?)?in"
+_CREDENTIAL_NAMES = {
+    Part.HEADERS: re.compile(rf"{_CREDENTIAL}|remote.user|(access|admin|app|private).key", re.I),
+    Part.COOKIES: re.compile(rf"{_CREDENTIAL}|^sid$", re.I),
+    Part.QUERY: re.compile(r"^((api|access|auth|secret).?(key|token)|token|jwt)$", re.I),
+    Part.SESSION: re.compile(rf"{_IDENTITY}|^uid$|admin|email", re.I),
+}
+IDENTITY = re.compile(_IDENTITY, re.I)
+_CSRF = re.compile(r"[cx]srf", re.I)
+_RIGHTS = re.compile(
+    r"(is_)?(admin|super_?user|staff|moderator|owner)|(user_)?(roles?|perm(ission)?s|scopes|groups)"
+    r"|(has|check)_\w*(perm|role|scope|access|right|priv)\w*|can(_\w+)?|is_\w*admin\w*|role_names?"
+)
+_ANONYMOUS = {
+    "is_authenticated": False, "is_anonymous": True, "is_active": False, "is_staff": False,
+    "is_superuser": False, "id": None, "pk": None,
+}  # fmt: skip
+_PARTS = {
+    **dict.fromkeys(("headers", "META", "environ"), Part.HEADERS),
+    **dict.fromkeys(("cookies", "COOKIES"), Part.COOKIES),
+    **dict.fromkeys(("args", "query_params", "GET"), Part.QUERY),
+    **dict.fromkeys(("form", "POST"), Part.FORM),
+    **dict.fromkeys(("scope", "state", "url", "_request", "resolver_match"), Part.REQUEST),
+    "session": Part.SESSION,
+    "user": Part.USER,
+}
+GLOBALS = {
+    **{f"{p}.{name}": Part.REQUEST for p in ("flask", "quart") for name in ("request", "g")},
+    "quart.websocket": Part.REQUEST,
+    **dict.fromkeys(("flask.session", "quart.session"), Part.SESSION),
+    **{f"{p}.current_user": Part.USER for p in ("flask_login", "flask_security", "quart_auth")},
+}
+
+
+def _path(sample: Sample) -> Value:
+    route = sample.route
+    is_relative = route.entry.framework.name == "flask" and any(i.is_mount for i in route.includes)
+    return UNKNOWN if sample.path is None or is_relative else sample.path
+
+
+def _namespace(sample: Sample) -> Value:
+    return apply(":".join, names.namespaces_of(sample.route))
+
+
+def _view_name(sample: Sample) -> Value:
+    parts = names.namespaces_of(sample.route), names.url_name_of(sample.route)
+    return apply(lambda spaces, name: ":".join((*spaces, name)), *parts)
+
+
+_OF_ROUTE: dict[str, Callable[[Sample], Value]] = {
+    "path": _path,
+    "path_info": _path,
+    "root_path": lambda s: UNKNOWN if any(i.is_mount for i in s.route.includes) else "",
+    "method": lambda s: None if s.method == "WS" else s.method,
+    "type": lambda s: "websocket" if s.method == "WS" else "http",
+    "endpoint": lambda s: names.endpoint_of(s.route),
+    "blueprint": lambda s: names.blueprint_of(s.route),
+    "url_name": lambda s: names.url_name_of(s.route),
+    "namespaces": lambda s: names.namespaces_of(s.route),
+    "namespace": _namespace,
+    "view_name": _view_name,
+}
+PATH, METHOD = Varying(_path), Varying(_OF_ROUTE["method"])
+
+
+def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
+    if part is Part.USER:
+        if name in _ANONYMOUS and w.lacks(AUTHENTICATED):
+            return Absent(_ANONYMOUS[name])
+        if name in ("has_perm", "has_perms") and _denies_anonymous(w.m) and w.lacks(AUTHENTICATED):
+            return Absent(False)
+        return right(w, name)
+    if part is not Part.REQUEST:
+        return UNKNOWN
+    if IDENTITY.search(name):  # a layer before this one may have stored it
+        is_anonymous = w.lacks(AUTHENTICATED)
+        if name in w.heap:
+            return w.heap[name]
+        if is_anonymous and name != "user":
+            return Absent(default)
+    if name in _OF_ROUTE:
+        return Varying(_OF_ROUTE[name])
+    return _PARTS.get(name, UNKNOWN)
+
+
+def store(w: Walk, name: str, value: Value) -> None:
+    if IDENTITY.search(name):
+        w.lacks(AUTHENTICATED)
+        w.heap[name] = value
+
+
+def item(w: Walk, part: Part, name: str, default: Value = None) -> Value:
+    """`part.get(name, default)`."""
+    if part in (Part.REQUEST, Part.USER):
+        return attribute(w, part, name, default)
+    if _CSRF.search(name):
+        is_sent = part in (Part.HEADERS, Part.FORM)  # a forged request does carry the cookies
+        return Absent(default) if is_sent and w.lacks(CSRF) else UNKNOWN
+    credential = _CREDENTIAL_NAMES.get(part)
+    if credential and credential.search(name) and w.lacks(AUTHENTICATED):
+        return Absent(default)
+    return right(w, name) if part is Part.SESSION else UNKNOWN
+
+
+def right(w: Walk, name: str) -> Value:
+    """An attribute or a key of something unknown, which may be the caller's record."""
+    if name == "request":
+        return Part.REQUEST
+    return Absent() if _RIGHTS.fullmatch(name) and w.lacks(AUTHORIZED) else UNKNOWN
+
+
+def required(w: Walk, *kinds: str) -> Value:
+    """A library's own test of the caller."""
+    lacking = [kind for kind in kinds if w.lacks(kind)]
+    return Absent(False) if lacking else TRUTHY
+
+
+def permission_kinds(m: Machine) -> tuple[str, ...]:
+    """What Django's `has_perm` shows."""
+    return (AUTHENTICATED, AUTHORIZED) if _denies_anonymous(m) else (AUTHORIZED,)
+
+
+def _denies_anonymous(m: Machine) -> bool:
+    """Django's own backend grants an anonymous user nothing; another may."""
+    declared = setting(m, "AUTHENTICATION_BACKENDS") if has_settings(m) else None
+    if declared is MISSING:
+        return True
+    backends: Value = lifted(m, declared)
+    return type(backends) is tuple and all(_is_plain_backend(m, name) for name in backends)  # pyright: ignore
+
+
+def _is_plain_backend(m: Machine, name: Value) -> bool:
+    if not isinstance(name, str):
+        return False
+    backend = m.read(m.resolve(name, "."))
+    if isinstance(backend, Class):
+        granting = ("has_perm", "get_all_permissions")
+        return all(names.member_or(m, backend, method, None) is None for method in granting)
+    return name.startswith(("django.contrib.auth.", "allauth.", "social_core."))

@@ -1,0 +1,83 @@
+"""Requests that reach a route, chosen to tell whether a test on the request always holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...routes.matching import compiled
+from ...routes.model import Route
+from ...routes.patterns import Part, regex_of
+from .values import Varying, plain_truth
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+ANY_METHOD = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_FILLERS = ("1", "a", "A-b_.c", "123e4567-e89b-12d3-a456-426614174000", "1.5", "2024", "en/", "")
+
+
+class Sample(NamedTuple):
+    route: Route
+    method: str
+    path: str | None  # none where no example of the route's pattern could be made
+
+
+def methods_of(route: Route) -> tuple[str, ...]:
+    return ANY_METHOD if route.method == "*" else (route.method,)
+
+
+def always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | None:
+    """The value's truth, if it is the same for every request that reaches the route."""
+    answers = set[bool | None]()
+    for path in _paths(route, value.hints):
+        for method in methods:
+            result = value.compute(Sample(route, method, path))
+            answers.add(True if isinstance(result, re.Match) else plain_truth(result))
+        if len(answers) > 1:
+            return None
+    return answers.pop()
+
+
+def _paths(route: Route, hints: tuple[str, ...]) -> Iterator[str | None]:
+    """Ordinary paths, then those in which a parameter is made to look like a hint."""
+    parts = route.pattern
+    free = [at for at, part in enumerate(parts) if _is_free(part)]
+    if not free:
+        yield route.path
+        return
+    fitting = {at: [text for text in _FILLERS if _fits(parts[at].regex, text)] for at in free}
+    for at in free:
+        fitting[at] = fitting[at] or [parts[at].text] * (parts[at].name is None)
+    if not all(fitting.values()):
+        yield None
+        return
+    ordinary = [fitting[at][0] if at in fitting else part.text for at, part in enumerate(parts)]
+    yield "".join(ordinary)
+    if not hints:
+        return
+    pieces = dict.fromkeys(piece for hint in hints for piece in _pieces(hint))
+    for at in free:
+        for text in (*fitting[at][1:], *(x for x in pieces if _fits(parts[at].regex, x))):
+            yield "".join([*ordinary[:at], text, *ordinary[at + 1 :]])
+    segments, whole = "".join(ordinary).split("/"), regex_of(parts)
+    for hint in hints:
+        start = hint.rstrip("/").split("/")
+        for path in (hint, "/".join(start + segments[len(start) :])):
+            if _fits(whole, path):
+                yield path
+
+
+def _is_free(part: Part) -> bool:
+    return part.name is not None or part.regex != re.escape(part.text)
+
+
+def _fits(regex: str, text: str) -> bool:
+    pattern = compiled(regex)
+    return pattern is not None and pattern.fullmatch(text) is not None
+
+
+def _pieces(hint: str) -> Iterator[str]:
+    segments = hint.split("/")
+    yield from (f"a{hint}", f"{hint}a", *segments)
+    for at in range(len(segments)):
+        yield from ("/".join(segments[at:]), "/".join(segments[at:]) + "a")

@@ -1,0 +1,182 @@
+"""What a probe computes with, beside the set-up interpreter's values, tuples and dicts."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from ....core.entity import Entity
+from ...evaluation.machine import Machine
+from ...evaluation.values import (
+    MISSING,
+    PRIMITIVES,
+    Default,
+    Either,
+    Function,
+    Maybe,
+    Seq,
+    Unknown,
+    Value,
+    library_key,
+)
+from ...routes.matching import compiled
+
+if TYPE_CHECKING:
+    from .samples import Sample
+    from .walk import Frame
+
+
+class Mark(Enum):
+    UNKNOWN = auto()
+    TRUTHY = auto()
+    FALSY = auto()
+    HANDLER = auto()  # the next layer: whoever calls it has let the request through
+
+
+UNKNOWN, TRUTHY, FALSY, HANDLER = Mark
+
+
+class Part(Enum):
+    """Of the request."""
+
+    REQUEST = auto()  # also an ASGI scope, and a URL or its match
+    HEADERS = auto()
+    COOKIES = auto()
+    QUERY = auto()
+    FORM = auto()
+    SESSION = auto()
+    USER = auto()
+
+
+class Absent(Entity):
+    """What the code sees in place of something that the caller lacks, or computes from that."""
+
+    value: Value = None
+
+
+class Varying(Entity):
+    """A value that depends on the route. `hints` are the texts that it is compared with."""
+
+    compute: Callable[[Sample], Value]
+    hints: tuple[str, ...] = ()
+
+
+class Closure(Entity):
+    function: Function
+    outer: Frame
+
+
+class Stop(Exception):
+    """This path goes no further."""
+
+
+VAGUE = Varying(lambda sample: UNKNOWN)
+"""Depends on the route, in a way that is not understood."""
+
+
+def is_concrete(value: Value) -> bool:
+    if type(value) is tuple:
+        return all(map(is_concrete, value))  # pyright: ignore
+    return isinstance(value, (*PRIMITIVES, slice, re.Pattern))
+
+
+def bare(value: Value) -> Value:
+    return value.value if type(value) is Absent else value
+
+
+def is_lacking(value: Value) -> bool:
+    """Whether it is as good as no credential: a default such as "guest" is not."""
+    return type(value) is Absent and (type(value.value) is Mark or not value.value)
+
+
+def apply(operation: Callable[..., Value], *values: Value) -> Value:
+    """A pure operation, on operands that are known, absent or vary by route."""
+    operands = [*map(bare, values)]
+    varying = [value for value in values if type(value) is Varying]
+    is_absent = any(type(value) is Absent for value in values)
+    if not all(type(value) is Varying or is_concrete(value) for value in operands):
+        return VAGUE if varying else Absent(UNKNOWN) if is_absent else UNKNOWN
+    if not varying:
+        result = _attempt(operation, operands)
+        return Absent(result) if is_absent else result
+
+    def compute(sample: Sample) -> Value:
+        given = [value.compute(sample) if type(value) is Varying else value for value in operands]
+        return UNKNOWN if UNKNOWN in given else _attempt(operation, given)
+
+    return Varying(compute, tuple(hint for value in operands for hint in _hints(value)))
+
+
+def _attempt(operation: Callable[..., Value], operands: list[Value]) -> Value:
+    try:
+        result: Value = operation(*operands)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        return UNKNOWN
+    return tuple(result) if type(result) is list else result  # pyright: ignore
+
+
+def _hints(value: Value) -> list[str]:
+    if type(value) is tuple:
+        return [hint for item in value for hint in _hints(item)]  # pyright: ignore
+    if isinstance(value, re.Pattern):
+        return re.findall(
+            r"[\w/.-]+", re.sub(r"\\[a-zA-Z]|\.[*+]", " ", value.pattern).replace("\\", "")
+        )  # pyright: ignore
+    return [value] if type(value) is str else [*value.hints] if type(value) is Varying else []
+
+
+def same(left: Value, right: Value) -> bool:
+    if type(left) is not type(right):
+        return False
+    if type(left) is Absent:
+        return same(left.value, right.value)
+    return left is right or (is_concrete(left) and operator.eq(left, right))
+
+
+def plain_truth(value: Value) -> bool | None:
+    value = bare(value)
+    if type(value) is Mark:
+        return None if value is UNKNOWN else value is not FALSY
+    if type(value) is tuple:
+        return None if value == (UNKNOWN,) else bool(value)  # pyright: ignore
+    return bool(value) if isinstance(value, PRIMITIVES) else None
+
+
+def joined(left: Value, right: Value) -> Value:
+    """One value that stands for either."""
+    if same(left, right):
+        return left
+    truth = plain_truth(left)
+    if truth is None or truth != plain_truth(right) or HANDLER in (left, right):
+        if is_lacking(left) and is_lacking(right):
+            return Absent(UNKNOWN)
+        return VAGUE if Varying in (type(left), type(right)) else UNKNOWN
+    value = None if bare(left) is bare(right) is None else TRUTHY if truth else FALSY
+    return Absent(value) if not truth and Absent in (type(left), type(right)) else value
+
+
+def lifted(m: Machine, value: Value, *, may_change: bool = False) -> Value:
+    """A value of the set-up interpreter. What starts out empty is often filled in later."""
+    value = m.force(value)
+    if may_change and (value is None or (type(value) is Default and value.is_literal)):
+        return UNKNOWN if m.read(value) is None else m.read(value)
+    value = m.read(value)
+    if value is MISSING or isinstance(value, Unknown | Either | Maybe):
+        return UNKNOWN
+    if isinstance(value, Seq):
+        items = m.plain_items(value)
+        if items is None or (may_change and not items and value.kind != "tuple"):
+            return UNKNOWN
+        return tuple(lifted(m, item) for item in items)
+    if library_key(value) == "re.compile" and hasattr(value, "arguments"):
+        return as_pattern(lifted(m, value.arguments.raw(0)), len(value.arguments.values()) > 1)
+    return value
+
+
+def as_pattern(regex: Value, has_flags: bool = False) -> Value:
+    if has_flags or not isinstance(regex, str | re.Pattern):
+        return UNKNOWN
+    return (compiled(regex) or UNKNOWN) if isinstance(regex, str) else regex  # pyright: ignore

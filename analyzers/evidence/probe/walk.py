@@ -1,0 +1,301 @@
+"""One caller's way through one gate: the state, its forks, and the statements."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import NamedTuple
+
+from ....core.entity import Entity
+from ...evaluation.definitions import new_function
+from ...evaluation.values import Function, Scope, Value
+from ...python import nodes as n
+from ...python.text import last_name
+from ...python.walk import walk
+from ...routes.model import Route
+from ..cover import CSRF, RATE_LIMITED
+from . import calls, expressions, members
+from .samples import SAFE_METHODS, always, methods_of
+from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, joined, plain_truth
+
+Heap = dict[Value, Value]  # by name, what is stored on the request; by (id, name), on objects
+_MOST_STEPS = 4000
+_MOST_ROUNDS = 60
+_TOO_MANY = re.compile(r"429|TOO_MANY|TooMany|Throttled|RateLimit\w*(Exceeded|Error|Exception)")
+_BROKEN_SETUP = ("RuntimeError", "NotImplementedError", "ImproperlyConfigured", "AssertionError")
+
+
+class TooLong(Exception):
+    """The gate is more than a probe will follow, so it proves nothing."""
+
+
+class State(NamedTuple):
+    vars: dict[str, Value]
+    heap: Heap
+    result: Value = None
+
+
+class Frame(Entity):
+    function: Function
+    scope: Scope  # for the names that are not local
+    vars: dict[str, Value]
+    outer: Frame | None = None
+    returned: list[State] = []
+    attempts: list[list[State]] = []  # for each open `try`, the states in which it may fail
+    jumps: list[dict[str, list[State]]] = []
+    doubts: int = 0  # the undecided tests around the present statement
+
+
+def checked_methods(route: Route, caller: str | None) -> tuple[str, ...]:
+    methods = methods_of(route)
+    unsafe = tuple(method for method in methods if method not in SAFE_METHODS)
+    return (unsafe or methods) if caller == CSRF else methods
+
+
+class Walk:
+    evaluate = expressions.evaluate
+    assign = expressions.assign
+    attribute = members.attribute
+    member_after = members.member_after
+    call = calls.call
+
+    def __init__(self, route: Route, caller: str | None, heap: Heap) -> None:
+        """`caller` is the kind of evidence whose absence is tried; none for a caller with all."""
+        self.m = route.machine
+        self.route = route
+        self.caller = caller
+        self.heap = dict(heap)
+        self.frames: list[Frame] = []
+        self.admitted: list[Heap] = []  # once for each path that gets through
+        self.consulted = set[str]()
+        self.questions: list[tuple[Varying, bool | None]] = []
+        self.refused = False  # some path did not get through
+        self.blamed: Value = None  # the class whose test was met last
+        self.awaited: n.Expr | None = None
+        self.made: list[Value] = []  # kept alive, since the heap knows them by their ids
+        self._steps = 0
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    def lacks(self, kind: str) -> bool:
+        self.consulted.add(kind)
+        return kind == self.caller
+
+    def admit(self) -> None:
+        self.admitted.append({key: value for key, value in self.heap.items() if type(key) is str})
+
+    def truth(self, value: Value) -> bool | None:
+        if type(value) is Varying:
+            answer = always(value, self.route, checked_methods(self.route, self.caller))
+            self.questions.append((value, answer))
+            return answer
+        return members.truth(self, value)
+
+    def choose(self, test: Value, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
+        holds = self.truth(test)
+        return self.either(yes, no) if holds is None else yes() if holds else no()
+
+    def either(self, *arms: Callable[[], Value]) -> Value:
+        """Runs each arm from the present state, and goes on from all those that end."""
+        start, ends, frames = self.state(), list[State](), self.frames[-1:]
+        for frame in frames:
+            frame.doubts += 1
+        for arm in arms:
+            self.resume([start])
+            ends += self.attempt(arm)
+        for frame in frames:
+            frame.doubts -= 1
+        return self.resume(ends)
+
+    def attempt(self, run: Callable[[], Value]) -> list[State]:
+        try:
+            return [self.state(run())]
+        except Stop:
+            return []
+
+    def state(self, result: Value = None) -> State:
+        return State(dict(self.frame.vars) if self.frames else {}, dict(self.heap), result)
+
+    def resume(self, states: list[State]) -> Value:
+        if not states:
+            raise Stop
+        state = reduce(_merged, states)
+        self.heap = dict(state.heap)
+        if self.frames:
+            self.frame.vars = dict(state.vars)
+        return state.result
+
+    def enter(
+        self,
+        function: Function,
+        given: dict[str, Value],
+        outer: Frame | None,
+        body: list[n.Stmt] | None = None,
+    ) -> Value:
+        frame = Frame(function, Scope(function.scope.module, function.scope), given, outer)
+        self.frames.append(frame)
+        try:
+            frame.returned += self.attempt(partial(self.execute, body or function.node.body))
+            return self.resume(frame.returned)
+        finally:
+            self.frames.pop()
+
+    def leave(self, value: Value) -> None:
+        self.frame.returned.append(self.state(members.simplified(self, value)))
+        raise Stop
+
+    def execute(self, body: list[n.Stmt]) -> None:
+        for at, node in enumerate(body):
+            self._steps += 1
+            if self._steps > _MOST_STEPS:
+                raise TooLong
+            for states in self.frame.attempts:
+                states.append(self.state())
+            if type(node) is n.If:
+                self._branch(node, body[at + 1 :])
+            else:
+                self._statement(node)
+
+    def _statement(self, node: n.Stmt) -> None:
+        frame = self.frame
+        match node:
+            case n.Assign(targets, value) if value:
+                result = self.evaluate(value)
+                for target in targets:
+                    self.assign(target, result)
+            case n.AugAssign(target, op, value):
+                self.assign(target, self.evaluate(n.BinOp(op, target, value)))
+            case n.Evaluate(value):
+                self.evaluate(value)
+            case n.Return(value):
+                self.awaited = value  # its caller may await it
+                self.leave(self.evaluate(value))
+            case n.Raise(value):
+                if frame.doubts or not value or last_name(value) not in _BROKEN_SETUP:
+                    self.refused = True
+                    raise Stop
+            case n.Jump(kind) if frame.jumps:
+                frame.jumps[-1][kind].append(self.state())
+                raise Stop
+            case n.For(target, iterable, body, orelse):
+                self._loop(target, self.evaluate(iterable), body, orelse)
+            case n.While(_, body, orelse):
+                self._loop(None, UNKNOWN, body, orelse)
+            case n.With():
+                self._with(node)
+            case n.Try():
+                self._try(node)
+            case n.Import():
+                self.m.bounded(partial(self.m.execute, [node], frame.scope))
+            case n.FunctionDef(name=name):
+                frame.vars[name] = calls.decorated(self, node, self.closure(node))
+            case n.ClassDef(name=name):
+                frame.vars[name] = UNKNOWN
+            case n.Declare(_, names):
+                for holder in filter(None, (frame, frame.outer)):
+                    holder.vars.update(dict.fromkeys(names, UNKNOWN))
+            case _:
+                pass  # an `assert` is gone under -O
+
+    def closure(self, node: n.FunctionDef) -> Closure:
+        return Closure(new_function(self.m, node, self.frame.scope), self.frame)
+
+    def _branch(self, node: n.If, rest: list[n.Stmt]) -> None:
+        test = self.evaluate(node.test)
+        otherwise = node.orelse or (
+            rest if type(node.body[-1] if node.body else 0) is n.Return else []
+        )
+        is_limit = _answers_too_many(node.body)
+        if is_limit or _answers_too_many(otherwise):
+            # Only the caller who floods the route is over the limit.
+            is_over = self.lacks(RATE_LIMITED)
+            if not is_over or plain_truth(test) is None:
+                test = is_over == is_limit
+        self.choose(test, partial(self.execute, node.body), partial(self.execute, node.orelse))
+
+    def _loop(
+        self, target: n.Expr | None, items: Value, body: list[n.Stmt], orelse: list[n.Stmt]
+    ) -> None:
+        jumps: dict[str, list[State]] = {"break": [], "continue": []}
+
+        def one_round(item: Value) -> None:
+            if target:
+                self.assign(target, item)
+            ends = self.attempt(partial(self.execute, body))
+            ends, jumps["continue"] = ends + jumps["continue"], []
+            self.resume(ends)
+
+        def every_round() -> None:
+            known: Value = bare(items)
+            if type(known) is tuple and len(known) <= _MOST_ROUNDS:  # pyright: ignore
+                for item in known:  # pyright: ignore
+                    one_round(Absent(item) if type(items) is Absent else item)
+            elif plain_truth(items) is not False:
+                for _ in range(2):  # the second sees what the first has changed
+                    self.either(partial(one_round, UNKNOWN), lambda: None)
+
+        self.frame.jumps.append(jumps)
+        ends = self.attempt(every_round)
+        self.frame.jumps.pop()
+        if ends:
+            ends = self.attempt(partial(self.execute, orelse))
+        self.resume(ends + jumps["break"])
+
+    def _with(self, node: n.With) -> None:
+        for manager, target in node.items:
+            self.awaited = manager
+            value = self.evaluate(manager)
+            if target:
+                self.assign(target, value)
+        if any(last_name(manager) == "suppress" for manager, _ in node.items):
+            self._try(n.Try(node.body, [n.Except([], None, [], node.line, node.column)], [], []))
+        else:
+            self.execute(node.body)
+
+    def _try(self, node: n.Try) -> None:
+        """Any statement may fail, and any handler may catch that."""
+        failures = [self.state()]
+        self.frame.attempts.append(failures)
+        ends = self.attempt(partial(self.execute, node.body))
+        self.frame.attempts.pop()
+        if ends:
+            ends = self.attempt(partial(self.execute, node.orelse))
+        self.frame.doubts += 1
+        for handler in node.handlers:
+            self.resume(failures)
+            self.frame.vars[handler.name or ""] = UNKNOWN
+            ends += self.attempt(partial(self.execute, handler.body))
+        if node.final:  # on the way out it may still return
+            self.resume(failures)
+            self.attempt(partial(self.execute, node.final))
+        self.frame.doubts -= 1
+        self.resume(ends)
+        self.execute(node.final)
+
+
+def _merged(left: State, right: State) -> State:
+    names = left.vars | right.vars
+    for name, value in left.vars.items():
+        if names[name] is not value:
+            names[name] = joined(value, names[name])
+    return State(names, merged_heap(left.heap, right.heap), joined(left.result, right.result))
+
+
+def merged_heap(left: Heap, right: Heap) -> Heap:
+    heap: Heap = {}
+    for key in left | right:
+        unset = Absent() if type(key) is str else UNKNOWN
+        heap[key] = joined(left.get(key, unset), right.get(key, unset))
+    return heap
+
+
+def _answers_too_many(body: list[n.Stmt]) -> bool:
+    plain = (node for node in body if isinstance(node, n.Raise | n.Return | n.Evaluate | n.Assign))
+    return any(
+        node.value == 429 if type(node) is n.Const else _TOO_MANY.search(last_name(node))
+        for node in walk(plain)
+        if isinstance(node, n.Const | n.Name | n.Attr)
+    )

@@ -1,0 +1,102 @@
+"""From a gate's code to the kinds of caller that it refuses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import partial, reduce
+from typing import NamedTuple
+
+from ...core.diagnostics import Place
+from ..evaluation.values import Value
+from ..routes.model import Route
+from ..routes.views import name_of
+from .cover import AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED, Cover
+from .probe.samples import always
+from .probe.values import Stop, Varying
+from .probe.walk import Heap, TooLong, Walk, checked_methods, merged_heap
+
+_CALLERS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED)
+
+
+class Gate(NamedTuple):
+    """Code before a handler. `run` calls `walk.admit()` on each path that gets past it."""
+
+    key: Hashable  # equal for gates that do the same, whatever the route
+    name: str
+    place: Place
+    run: Callable[[Walk], object]
+
+
+class Verdict(NamedTuple):
+    refusals: dict[str, Value]  # each kind, with the class to name for it if that is not the gate
+    heap: Heap  # what it leaves on an anonymous caller's request
+    may_exempt: bool  # it tells routes apart, and may not act on this one
+    questions: list[tuple[Varying, str | None, bool | None]]
+
+    def covers(self, gate: Gate) -> list[Cover]:
+        return [
+            Cover(kind, name_of(blamed) if blamed else gate.name, gate.place)
+            for kind, blamed in self.refusals.items()
+        ]
+
+
+class Judge:
+    """A verdict holds for every route that gives the same answers to what the gate asked."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, list[tuple[Heap, Verdict]]] = {}
+
+    def verdict(self, gate: Gate, route: Route, heap: Heap) -> Verdict:
+        known = self._known.setdefault(gate.key, [])
+        answers: dict[tuple[Varying, str | None], bool | None] = {}
+
+        def answer(question: Varying, caller: str | None) -> bool | None:
+            if (question, caller) not in answers:
+                answers[question, caller] = always(question, route, checked_methods(route, caller))
+            return answers[question, caller]
+
+        for before, verdict in known:
+            if before == heap and all(answer(q, by) == was for q, by, was in verdict.questions):
+                return verdict
+        known.append((heap, _judge(gate, route, heap)))
+        return known[-1][1]
+
+
+def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
+    """It refuses a kind of caller if no path admits them, while some path admits another."""
+    anyone = _walk(gate, Walk(route, None, {}))
+    walks, refusals = [anyone], dict[str, Value]()
+    for caller in _CALLERS if anyone.admitted else ():
+        if caller in anyone.consulted:
+            walk = _walk(gate, Walk(route, caller, heap if caller == AUTHENTICATED else {}))
+            walks.append(walk)
+            if not walk.admitted:
+                refusals[caller] = walk.blamed
+            elif caller == AUTHENTICATED:
+                left = reduce(merged_heap, walk.admitted)
+                heap = heap if left == heap else left
+    is_vague = any(answer is None for _, answer in anyone.questions)
+    may_exempt = bool(anyone.questions) and (is_vague or not anyone.refused)
+    questions = [(q, walk.caller, answer) for walk in walks for q, answer in walk.questions]
+    return Verdict(refusals, heap, may_exempt, questions)
+
+
+def _walk(gate: Gate, walk: Walk) -> Walk:
+    try:
+        with suppress(Stop):
+            gate.run(walk)
+            walk.refused = True  # it answered by itself
+    except (TooLong, RecursionError):
+        walk.consulted.update(_CALLERS)
+        walk.admit()
+    return walk
+
+
+def admit_if(w: Walk, test: Value) -> None:
+    w.choose(test, partial(admit, w), lambda: None)
+
+
+def admit(w: Walk) -> None:
+    w.admit()
+    raise Stop
