@@ -8,3 +8,8 @@ class NifraError(Exception):
         super().__init__(f"{cause}\n{remedy}")
         self.cause = cause
         self.remedy = remedy
+
+    @property
+    def as_reason(self) -> str:
+        """For a proof, which fails where another command would stop."""
+        return f"{self.cause.removesuffix('.')}. {self.remedy}"

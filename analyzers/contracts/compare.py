@@ -6,6 +6,7 @@ when the new one may send something that the old one never did, or lacks somethi
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple
 
@@ -118,31 +119,36 @@ class _Comparison:
             if before.keys() != after.keys():
                 yield self._changed(f"{where} is now {' or '.join(after)}", widens=_ANY in after)
             return
-        for kind in after.keys() - before.keys():
-            if not (kind == "integer" and "number" in before):
-                verb = "takes" if self._is_request else "may be"
-                yield self._changed(f"{where} now also {verb} {kind}", widens=True)
-        for kind, choices in before.items():
-            others = after.get(kind) or (after.get("number") if kind == "integer" else None)
-            if not others:
-                verb = "takes" if self._is_request else "is"
-                yield self._changed(f"{where} no longer {verb} {kind}", widens=False)
+        # Whatever the sending side may send must fit something that the receiving side takes.
+        sent, taken = (before, after) if self._is_request else (after, before)
+        lost, gained = ("no longer takes", "now also takes")
+        if not self._is_request:
+            lost, gained = ("may now be", "can no longer be")
+        for kind, choices in sent.items():
+            wider = taken.get("number", []) if kind == "integer" else []
+            if takers := taken.get(kind, []) + wider:
+                yield from self._variants(where, choices, takers)
             else:
-                yield from self._variants(where, choices, others)
+                yield Difference(f"{where} {lost} {kind}", True)
+        for kind in taken:
+            if kind not in sent and not (kind == "integer" and "number" in sent):
+                yield Difference(f"{where} {gained} {kind}", False)
 
     def _variants(
-        self, where: _Where, old: list[Schema], new: list[Schema]
+        self, where: _Where, sent: list[Schema], taken: list[Schema]
     ) -> Iterator[Difference]:
         """Of several objects in a union, each is compared with the one that is most like it."""
-        matches = [max(new, key=lambda other, one=one: _likeness(one, other)) for one in old]
-        for one, match in zip(old, matches, strict=True):
-            if (id(one), id(match)) not in self._compared:
+        matches = [max(taken, key=partial(_likeness, one)) for one in sent]
+        for one, match in zip(sent, matches, strict=True):
+            if (id(one), id(match)) not in self._compared and len(where.fields) < _DEEPEST:
                 self._compared.add((id(one), id(match)))
-                if len(where.fields) < _DEEPEST:
-                    yield from self._limits(where, one, match)
-                    yield from self._members(where, one, match)
-        if any(all(other is not match for match in matches) for other in new):
-            yield self._changed(f"{where} has a new variant", widens=True)
+                old, new = (one, match) if self._is_request else (match, one)
+                yield from self._limits(where, old, new)
+                yield from self._members(where, old, new)
+        if any(other not in matches and other["properties"] for other in taken):
+            yield Difference(
+                f"{where} has {'more' if self._is_request else 'fewer'} variants", False
+            )
 
     def _limits(self, where: _Where, old: Schema, new: Schema) -> Iterator[Difference]:
         for key in (*_LOWER_BOUNDS, *_UPPER_BOUNDS, *_DEMANDS):
@@ -253,8 +259,8 @@ def _shown(value: object) -> str:
     return "none" if value is None else json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-def _likeness(one: Schema, other: Schema) -> tuple[int, int, bool]:
+def _likeness(one: Schema, other: Schema) -> tuple[bool, int, int]:
     """Fields that are the same, such as a union's tag, count before those that share a name."""
     ours, theirs = one["properties"], other["properties"]
     same = sum(theirs.get(name) == field for name, field in ours.items())
-    return same, -len(ours.keys() ^ theirs.keys()), one == other
+    return one == other, same, -len(ours.keys() ^ theirs.keys())

@@ -18,7 +18,7 @@ _MOST_WRAPPERS = 20
 # Pages that a framework adds by itself, and that no route table lists.
 _OWN_PAGES = (
     "fastapi.", "flask.", "quart.", "flask_restx.", "litestar._openapi", "litestar.openapi",
-    "ninja.openapi", "django.contrib.admin", "django.views.static",
+    "litestar.routes", "ninja.openapi", "django.contrib.admin", "django.views.static",
 )  # fmt: skip
 
 Path = list[tuple[str, str]]  # pieces, each with its syntax: braces, angles or regex
@@ -122,7 +122,10 @@ class _Router:
     def _django(self, patterns: Any, prefix: Path, *, in_admin: bool) -> None:
         for entry in patterns:
             text = str(entry.pattern)
-            path = [*prefix, ("regex" if "Regex" in type(entry.pattern).__name__ else "angles", text)]
+            path = [
+                *prefix,
+                ("regex" if "Regex" in type(entry.pattern).__name__ else "angles", text),
+            ]
             if hasattr(entry, "url_patterns"):
                 is_admin = in_admin or entry.app_name == "admin"
                 self._django(entry.url_patterns, path, in_admin=is_admin)
@@ -137,7 +140,10 @@ def _django_operations(view: Any) -> Iterator[tuple[Any, Any]]:
     cls = getattr(view, "cls", None) or getattr(view, "view_class", None)
     if view.__module__ == "ninja.operation":
         inner: Any = inspect.unwrap(view)
-        bound = [getattr(inner, "__self__", None), *inspect.getclosurevars(inner).nonlocals.values()]
+        bound = [
+            getattr(inner, "__self__", None),
+            *inspect.getclosurevars(inner).nonlocals.values(),
+        ]
         for owner in bound:
             yield from ((o.methods, o.view_func) for o in getattr(owner, "operations", ()))
     elif cls and getattr(view, "actions", None):

@@ -1,0 +1,1 @@
+"""The route manifest (L3): routes, schemas, evidence and effects."""

@@ -1,0 +1,1 @@
+"""L3: the route manifest, checked against the running router."""

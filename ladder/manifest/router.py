@@ -1,0 +1,100 @@
+"""The running router, held against the route table that was read from the source."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ...analyzers.contracts.from_openapi import contracts_in
+from ...analyzers.contracts.model import Contracts, shape_of
+from ...analyzers.routes.patterns import parse_regex, text_of
+from ...analyzers.routes.records import RouteRecord
+from ...core.errors import NifraError
+from ...core.lifetime import Cancellation
+from ...runtime.app import RunningApp
+from ...runtime.launch import Launch
+
+_SECONDS = 60
+_ANGLES = re.compile(r"<(?:[^<>]+:)?(\w+)>")
+_IMPLIED = ("HEAD", "OPTIONS")
+
+
+class _Served(msgspec.Struct):
+    method: str
+    path: list[tuple[str, str]]
+    handler: str
+
+
+class _Answer(msgspec.Struct):
+    routes: list[_Served]
+    documents: list[tuple[str, dict[str, Any]]]
+
+
+class Served(NamedTuple):
+    method: str
+    path: str
+    handler: str
+
+
+class Running(NamedTuple):
+    routes: list[Served]
+    documents: list[Contracts]
+
+
+def ask_router(launch: Launch, cancellation: Cancellation | None) -> Running:
+    with closing(RunningApp(launch, cancellation)) as app:
+        outcome = app.start(_SECONDS)
+        if not outcome.failure:
+            outcome = app.worker.ask("routers.served", _SECONDS)
+    if problem := outcome.failure:
+        raise NifraError(
+            launch.redactor.text(
+                f"{launch.target.reference} does not start: {problem.name}: {problem.message}"
+            ),
+            "`nifra run GET /` shows more. Give it what it needs with --env-file,"
+            " or name another app with `app` in the config.",
+        )
+    answer = msgspec.convert(outcome.value, _Answer)
+    return Running(
+        [Served(r.method, _text(r.path), r.handler) for r in answer.routes],
+        [contracts_in(document, base) for base, document in answer.documents],
+    )
+
+
+def _text(pieces: list[tuple[str, str]]) -> str:
+    return "".join(
+        text_of(parse_regex(text)) if syntax == "regex" else _ANGLES.sub(r"{\1}", text)
+        for syntax, text in pieces
+    )
+
+
+def disagreements(table: list[RouteRecord], running: list[Served]) -> Iterator[str]:
+    known, served = _methods_by_path(table), _methods_by_path(running)
+    for route in running:
+        if not _is_among(route, known):
+            yield (
+                f"{route.method} {route.path} ({route.handler}) is served, but was not found in"
+                " the source. Register it in a way that `nifra routes` follows."
+            )
+    for listed in table:
+        if not (listed.conditional or _is_among(listed, served) or listed.file is None):
+            yield (
+                f"{listed.method} {listed.path} is in the source, but the running app does not"
+                " serve it. Run with the default settings, or mend its registration."
+            )
+
+
+def _methods_by_path(routes: list[RouteRecord] | list[Served]) -> dict[str, set[str]]:
+    methods: dict[str, set[str]] = {}
+    for route in routes:
+        methods.setdefault(shape_of(route.path), set()).add(route.method)
+    return methods
+
+
+def _is_among(route: RouteRecord | Served, others: dict[str, set[str]]) -> bool:
+    """Frameworks add HEAD and OPTIONS unasked, and a view may narrow `*` in its own code."""
+    methods = others.get(shape_of(route.path), set[str]())
+    is_loose = route.method in ("*", *_IMPLIED)
+    return bool(methods) if is_loose else not methods.isdisjoint((route.method, "*"))
