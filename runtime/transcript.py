@@ -87,7 +87,7 @@ class Transcript:
         if not skipped and sum(sizes) <= room:
             return lines
         first = sum(size <= room / 2 for size in accumulate(sizes))
-        last = sum(size <= room / 2 for size in accumulate(reversed(sizes)))
+        last = sum(size <= room / 2 for size in accumulate(reversed(sizes[first:])))
         note = f"At least {len(lines) - first - last + skipped} lines are left out here."
         return [*lines[:first], LogLine("omitted", note), *lines[len(lines) - last :]]
 

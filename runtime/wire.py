@@ -53,7 +53,7 @@ def parsed_json(text: str) -> Any:
 
 
 def response_from(reply: dict[str, Any]) -> Response:
-    headers = [(str(name).lower(), str(value)) for name, value in reply["headers"]]
+    headers = [(str(name).lower(), str(value).strip()) for name, value in reply["headers"]]
     return Response(reply["status"], headers, b64decode(reply["body"]), reply["cut"])
 
 

@@ -34,17 +34,25 @@ class _Served(BaseException):
 def load(reference: str, wait: Wait, *, sockets: bool = False) -> Loaded:
     """With `sockets`, a Django project gives its ASGI app where it has both."""
     name, _, attribute = reference.partition(":")
-    if not attribute:  # the settings may read it, or start Celery, while they are imported
-        os.environ.setdefault("DJANGO_SETTINGS_MODULE", name)
-    module = import_module(name)
-    if not attribute and hasattr(module, "ROOT_URLCONF"):
+    if not attribute and set_up_django(name):
         return _django(sockets)
-    if not attribute and os.environ.get("DJANGO_SETTINGS_MODULE") == name:
-        del os.environ["DJANGO_SETTINGS_MODULE"]
-        if "django.conf" in sys.modules and not _settings():
-            raise Unusable(f"`{name}` is no Django settings module. {_REMEDY}")
+    module = import_module(name)
     app = _app_from(module, attribute or _usual_name(module), wait)
     return Loaded(app, _takes(app) == 3, _origin(app))
+
+
+def set_up_django(name: str) -> bool:
+    """Whether this is a module of Django settings."""
+    if name.rpartition(".")[2] in ("asgi", "wsgi"):  # these name the settings themselves
+        return False
+    # The settings may read it, or start Celery, while they are imported.
+    chosen = os.environ.setdefault("DJANGO_SETTINGS_MODULE", name)
+    if hasattr(import_module(name), "ROOT_URLCONF"):
+        import_module("django").setup(set_prefix=False)
+        return True
+    if chosen == name:
+        del os.environ["DJANGO_SETTINGS_MODULE"]
+    return False
 
 
 def attribute_of(module: ModuleType, dotted: str) -> Any:
@@ -127,7 +135,6 @@ def _takes(value: Any) -> int:
 
 
 def _django(sockets: bool) -> Loaded:
-    import_module("django").setup(set_prefix=False)
     settings = _settings()
     asgi = getattr(settings, "ASGI_APPLICATION", None)
     if asgi and (sockets or not settings.WSGI_APPLICATION):

@@ -13,7 +13,7 @@ from importlib.machinery import SourceFileLoader
 from types import FrameType
 from typing import Any
 
-from . import asgi, loading, schemas, testing, tools, wsgi
+from . import asgi, loading, schemas, testing, wsgi
 from .capture import Capture
 from .channel import Channel, Message
 from .problems import Sources, Unusable
@@ -73,9 +73,12 @@ class Operations:
             self.wait(self.server.stop())
 
     def tool(self, reference: str, arguments: Message, settings: str | None) -> Any:
+        """`settings` is a module that may be Django's."""
+        from . import tools  # its imports are of no use to a request
+
         self.prepare()
         if settings:
-            loading.load(settings, self.wait)
+            loading.set_up_django(settings)
         return tools.call(reference, arguments, self.wait)
 
     def pytest(self, arguments: list[str]) -> int | None:
