@@ -56,7 +56,7 @@ def look_up(
         _match(hit, room, docs) if is_one and hit is shown[0] else _candidate(hit, share)
         for hit in shown
     ]
-    return Found(matches, len(hits))
+    return Found(matches, len(hits), notes=source.notes())
 
 
 def _is_from(found: Declaration, package: str) -> bool:

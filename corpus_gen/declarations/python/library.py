@@ -1,0 +1,200 @@
+"""The declarations of a project's Python, and of all that its interpreter has."""
+
+from collections.abc import Iterable
+from inspect import cleandoc
+from typing import NamedTuple
+
+from ...packages import Package, Packages
+from ...store import Store
+from ..records import Declaration, Signature
+from .classes import Classes
+from .facts import is_public_module
+from .modules import Modules
+from .resolver import Resolver, Target
+from .surface import Surface
+
+_LISTED_NAMES = 400
+
+
+class _Offer(NamedTuple):
+    package: Package
+    module: str
+    name: str
+    found: Target
+
+
+class PythonLibrary:
+    """It remembers all that it works out, so it is of use only while `is_current`."""
+
+    def __init__(self, packages: Packages, store: Store) -> None:
+        self._modules = Modules(packages, store)
+        self._resolver = Resolver(self._modules)
+        self._surface = Surface(self._resolver)
+        self._classes = Classes(self._resolver)
+        self._state = _state_of(packages)
+        self._offers: dict[tuple[Package, str], list[list[_Offer]]] = {}
+        self._notes: list[str] = []
+
+    def is_current(self, packages: Packages) -> bool:
+        return self._state == _state_of(packages)
+
+    def begin(self, store: Store, notes: list[str]) -> None:
+        """Progress and notes go to the question that is being answered."""
+        self._modules.store, self._notes = store, notes
+
+    def is_used(self, found: Declaration) -> bool:
+        """Whether it is the project's own, or from a package that the project imports."""
+        is_own = found.package == self._modules.packages.project.name
+        return is_own or found.path.partition(".")[0] in self._modules.imported_by_project
+
+    def at(self, module: str, name: str) -> list[Declaration]:
+        if not all(part.isidentifier() for part in f"{module}.{name}".lstrip(".").split(".")):
+            return []
+        if not (offer := self._offer(module, name, explain=True)):
+            return []
+        groups = self._grouped(offer.package, name) if module else []
+        others = next((group for group in groups if offer in group), [])
+        return [self._declaration([offer, *(other for other in others if other != offer)])]
+
+    def anywhere(self, name: str) -> list[Declaration]:
+        groups = [group for package in self._modules.all for group in self._grouped(package, name)]
+        groups.sort(key=lambda group: self._likelihood(group[0]))
+        return [*map(self._declaration, groups)]
+
+    def names(self, module: str) -> list[str]:
+        if module:
+            return self._inside(module)
+        lines = "".join(self._modules.index(package).names for package in self._modules.all)
+        return [*{line.partition(" ")[0] for line in lines.split("\n")}, *self._modules.tops()]
+
+    def public(self, package: Package) -> list[Declaration]:
+        package = next(p for p in self._modules.all if p.location == package.location)
+        by_name: dict[str, list[_Offer]] = {}
+        for module in filter(is_public_module, self._modules.under(package)):
+            wanted = [
+                module.rpartition(".")[::2],
+                *((module, n) for n in self._surface.meant(module)),
+            ]
+            for offer in (self._offer(*each) for each in wanted):
+                if offer and offer.package is package:
+                    by_name.setdefault(offer.name, []).append(offer)
+        groups = (group for name in sorted(by_name) for group in _by_definition(by_name[name]))
+        return [*map(self._declaration, groups)]
+
+    def _offer(self, module: str, name: str, *, explain: bool = False) -> _Offer | None:
+        inner = f"{module}.{name}".lstrip(".")
+        found = self._surface.offered(module, name) if module else Target(name)
+        is_submodule = found == Target(inner)
+        package = self._modules.provider(inner if is_submodule else module) if found else None
+        if not (found and package) or (is_submodule and not is_public_module(inner)):
+            if explain and self._modules.provider(module):
+                self._explain(module, self._resolver.loader.failure(module))
+            return None
+        failure = self._surface.failure(module or name, found)
+        if explain:
+            self._explain(inner, failure)
+        # The project is being written: what it lacks today is said, and does not hide it.
+        return (
+            None
+            if failure and package.origin != "project"
+            else _Offer(package, module, name, found)
+        )
+
+    def _explain(self, path: str, failure: str) -> None:
+        if failure:
+            self._notes.append(f"`{path}` cannot be imported here: {failure}.")
+
+    def _grouped(self, package: Package, name: str) -> list[list[_Offer]]:
+        """The package's offers of the name, by definition."""
+        index = self._modules.index(package)
+        if (package, name) in self._offers:
+            return self._offers[package, name]
+        start = index.names.find(f"\n{name} ")
+        if start < 0 and not index.gathers_abroad:
+            return []
+        line = index.names[start + 1 : index.names.find("\n", start + 1)] if start >= 0 else ""
+        modules = {*line.split()[1:], *index.gatherers}
+        offers = (self._offer(module, name) for module in modules)
+        own = (offer for offer in offers if offer and offer.package is package)
+        groups = self._offers[package, name] = _by_definition(own)
+        return groups
+
+    def _likelihood(self, offer: _Offer) -> tuple[bool, bool, int, bool, str]:
+        made = offer.found.definition
+        return (
+            offer.package.origin != "project",
+            not made or made.kind == "variable",
+            offer.module.count("."),
+            bool(offer.found.unit and offer.found.unit.package is not offer.package),
+            offer.module,
+        )
+
+    def _inside(self, module: str) -> list[str]:
+        below = (
+            m.rpartition(".") for p in self._modules.owners(module) for m in self._modules.under(p)
+        )
+        names = {*self._surface.meant(module), *(n for parent, _, n in below if parent == module)}
+        return sorted(name for name in names if self._offer(module, name))
+
+    def _declaration(self, offers: list[_Offer]) -> Declaration:
+        package, module, name, real = offers[0]
+        typed = self._resolver.resolve(module, name, typed=True) if module else None
+        found = typed if typed and typed.definition else real
+        result = Declaration(
+            name,
+            "variable",
+            "python",
+            [offer.module for offer in offers],
+            f"from {{module}} import {name}" if module else f"import {name}",
+            package.name,
+            package.version,
+            [Signature(f"{name} = ...  # made at run time or compiled, with no declaration")],
+        )
+        if not found.name:
+            self._describe_module(result, found.module)
+        elif found.unit and (made := found.definition):
+            result.kind = "function" if made.kind == "property" else made.kind
+            result.signatures = made.signatures
+            if made.name != name:
+                first, *rest = made.signatures
+                alias = f"# {name} is another name for {made.name}\n{first.head}"
+                result.signatures = [
+                    Signature(alias, first.parameters, first.returns, first.notes),
+                    *rest,
+                ]
+            result.doc = cleandoc(made.doc or (real.definition.doc if real.definition else ""))
+            result.file, result.line = found.unit.facts.file, made.line
+            if (home := found.unit.package) is not package:
+                python = "Python {}.{}".format(*self._modules.python_version)
+                result.defined_in = f"{home.name} {home.version}" if home else python
+            if owner := self._classes.class_behind(found, of_variable=True):
+                result.members, result.unread_bases = self._classes.members(owner, real)
+        return result
+
+    def _describe_module(self, result: Declaration, module: str) -> None:
+        units = [*self._resolver.units(module, typed=True)]
+        names = self._inside(module)
+        listed = ", ".join(map('"{}"'.format, names[:_LISTED_NAMES]))
+        rest = f"  # and {len(names) - _LISTED_NAMES} more" * (len(names) > _LISTED_NAMES)
+        result.kind = "module"
+        result.signatures = [Signature(f"__all__ = [{listed}]{rest}")]
+        result.doc = cleandoc(next((unit.facts.doc for unit in units if unit.facts.doc), ""))
+        result.file = units[-1].facts.file if units else module.replace(".", "/")
+
+
+def _state_of(packages: Packages) -> list[bytes]:
+    edited = (p for p in (packages.project, *packages.installed) if p.origin != "installed")
+    return [packages.environment_key, *(package.key for package in edited)]
+
+
+def _by_definition(offers: Iterable[_Offer]) -> list[list[_Offer]]:
+    groups: dict[tuple[str, str], list[_Offer]] = {}
+    for offer in sorted({offer.module: offer for offer in offers}.values(), key=_preference):
+        groups.setdefault((offer.found.module, offer.found.name), []).append(offer)
+    return [*groups.values()]
+
+
+def _preference(offer: _Offer) -> tuple[bool, int, bool, str]:
+    """Its own module or a package above that, the shortest first."""
+    is_above = f"{offer.found.module}.".startswith(f"{offer.module}.") or "." not in offer.module
+    return not is_above, offer.module.count("."), offer.module != offer.found.module, offer.module
