@@ -173,7 +173,7 @@ def _get(source: Dict, arguments: Arguments) -> Value:
         if value is not MISSING:
             return value
         fallback = arguments.raw(1, "default")
-        return as_default(m.force(fallback)) if source.holds_settings else fallback
+        return as_default(m.force(fallback), key) if source.holds_settings else fallback
 
     return m.across([arguments.raw(0, "key")], find)
 

@@ -209,7 +209,9 @@ def get_item(m: Machine, owner: Value, index: Value) -> Value:
                 value = source[key] = m.call(source.make_missing, Arguments(m, NOWHERE))
             if value is MISSING:
                 named = f"`{key}`" if isinstance(key, str) else "the key"
-                return m.fail("KeyError", f"{named} has no default")
+                missing = m.fail("KeyError", f"{named} has no default")
+                missing.setting = key if source.holds_settings and isinstance(key, str) else ""
+                return missing
             return value
         if isinstance(source, Seq | str):
             return _indexed(m, source, key)

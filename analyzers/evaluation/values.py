@@ -34,6 +34,7 @@ Conditions = tuple[Condition, ...]
 class Unknown(Entity):
     reason: str
     prefix: str = ""  # for text: the part that is known to come first
+    setting: str = ""  # the name of the setting that it was read from
 
 
 class Default(Entity):
@@ -41,6 +42,7 @@ class Default(Entity):
 
     value: Value
     is_literal: bool = False  # a switch that is written in the code, as `DEBUG = False` is
+    setting: str = ""  # its name, where it was read by one
 
 
 class Maybe(Entity):
@@ -250,5 +252,6 @@ def undecorated(value: Value) -> Value:
     return value
 
 
-def as_default(value: Value) -> Value:
-    return Default(value) if isinstance(value, PRIMITIVES) else value
+def as_default(value: Value, setting: Value = "") -> Value:
+    name = setting if isinstance(setting, str) else ""
+    return Default(value, setting=name) if isinstance(value, PRIMITIVES) else value

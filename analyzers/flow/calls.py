@@ -27,10 +27,12 @@ from ..evaluation.values import (
 from ..python import nodes as n
 from ..python.text import as_text, last_name
 from . import checks, library_calls, members, tables
+from .secret_names import is_getter_of_secret
 from .summary import CallSite, Closure, Edge, Summary
 from .typing_flows import resolved
 from .values import (
     DANGERS,
+    DIGEST,
     HARMLESS,
     NOTHING,
     SCALAR,
@@ -61,7 +63,12 @@ def watch_assignment(frame: Frame, target: n.Attr, owner: Flow, value: Flow) -> 
 
 
 def _arguments(frame: Frame, node: n.Call) -> CallSite:
-    site = CallSite(node, last_name(node), [frame.evaluate(item) for item in node.args], {})
+    site = CallSite(node, last_name(node), [], {})
+    for item in node.args:
+        if type(item) is n.Star:
+            site.positional += members.unpacked(frame, frame.evaluate(item.value))
+        else:
+            site.positional.append(frame.evaluate(item))
     for name, item in node.keywords:
         flow = frame.evaluate(item)
         ref = flow.ref
@@ -85,19 +92,42 @@ def evaluate_call(frame: Frame, node: n.Call, *, is_awaited: bool = False) -> Fl
     else:
         callee = frame.evaluate(func)
     site = _arguments(frame, node)
+    written = site.name
     result = _call_project(frame, callee, site, is_awaited)
     if result is None:
         if receiver and type(receiver.ref) is Module:
             receiver = None
         result = library_calls.call(frame, callee, receiver, site, is_awaited)
-    elif result.marks & SECRET and tables.MASKS.search(site.name):
+    elif result.marks & SECRET and tables.MASKS.search(written):
         result = SCALAR
-    if site.name in tables.HANDOFFS and len(site.positional) > (at := tables.HANDOFFS[site.name]):
-        rest = CallSite(node, "", site.positional[at + 1 :], site.named)
-        return _call_project(frame, site.positional[at], rest, False, in_thread=True) or result
+    elif not result.marks and is_getter_of_secret(written):
+        # It may be a record, which is fine to log, but is not to be compared in the open.
+        result = Flow(result.ref, DIGEST) if resolved(frame.m, result).ref is None else result
+    ref = callee.ref
+    if type(ref) is External and ref.key in tables.THREAD_CLASSES:
+        _start_thread(frame, site)
+    at = tables.HANDOFFS.get(ref.last if type(ref) is External else written)
+    if at is not None and len(node.args) > at:
+        handed = n.Call(node.args[at], node.args[at + 1 :], node.keywords, node.line, node.column)
+        rest = CallSite(handed, last_name(handed), site.positional[at + 1 :], site.named)
+        return _call_in_thread(frame, site.positional[at], rest)
     if result.ref is None and tables.MASKS.search(site.name):
         return Flow(HARMLESS, result.marks)
     return result
+
+
+def _call_in_thread(frame: Frame, callee: Flow, site: CallSite) -> Flow:
+    result = _call_project(frame, callee, site, False, in_thread=True)
+    return result or library_calls.call(frame, callee, None, site, is_awaited=True)
+
+
+def _start_thread(frame: Frame, site: CallSite) -> None:
+    """`Thread(target=work, args=(...))`."""
+    given = site.named.get("args", NOTHING).ref
+    if "target" in site.named:
+        node = n.Call(n.Name(""), [], [], site.node.line, site.node.column)
+        positional = [value for _, value in given.fields] if type(given) is Shape else []
+        _call_project(frame, site.named["target"], CallSite(node, "", positional, {}), False, True)
 
 
 def call_value(frame: Frame, callee: Flow) -> Flow:
@@ -166,18 +196,24 @@ def _enter(
     closure: Closure | None = None,
     in_thread: bool = False,
 ) -> Summary | None:
+    is_drained = site.node is frame.drained
     summary = frame.summaries.of_call(function, [*given, *site.positional], site.named, closure)
     if summary is None:
         return None
     if not frame.is_peeking:
         frame.summary.edges.append(
-            Edge(frame.place(site.node), summary, in_thread or frame.runs_once)
+            Edge(frame.place(site.node), summary, in_thread or frame.runs_once, is_drained)
         )
         frame.has_left |= not summary.returns and not in_thread
         frame.summary.raises |= not summary.returns
+    if summary.filled and not frame.is_peeking:
+        func, first = site.node.func, function.node.parameters[0].name
+        own = [(first, func.value)] if given and type(func) is n.Attr else []
+        for name, value in own + _passed(function, site.node, len(given)):
+            if name in summary.filled:
+                frame.store(value, summary.filled[name])
     if summary.checked and frame.is_marked:
-        names = [parameter.name for parameter in function.node.parameters][len(given) :]
-        passed = [*zip(names, site.node.args, strict=False), *site.node.keywords]
+        passed = _passed(function, site.node, len(given))
         cleared = [
             (value, summary.checked[name]) for name, value in passed if name in summary.checked
         ]
@@ -188,6 +224,13 @@ def _enter(
             checks.apply(frame, cleared)
             frame.summary.raises = True
     return summary
+
+
+def _passed(function: Function, call: n.Call, bound: int) -> list[tuple[str, n.Expr]]:
+    """Each argument as it is written, with its parameter's name."""
+    names = [parameter.name for parameter in function.node.parameters[bound:]]
+    named = [(name, value) for name, value in call.keywords if name]
+    return [*zip(names, call.args, strict=False), *named]
 
 
 def _instantiate(frame: Frame, cls: Class, site: CallSite) -> Flow:

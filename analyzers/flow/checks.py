@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..evaluation.values import External
 from ..python import nodes as n
 from ..python.text import last_name
-from .values import DANGERS, HOST, PATH, UNTRUSTED, Text
+from .values import DANGERS, HOST, PATH, UNLISTED, UNRESOLVED, UNTRUSTED, Text
 
 if TYPE_CHECKING:
     from .frame import Frame
@@ -18,7 +18,9 @@ _OTHER_PARTS = frozenset(
     {"scheme", "suffix", "splitext", "split", "rsplit", "len", "content_type", "size", "exists"}
     | {"is_file", "isfile", "endswith", "startswith", "count"}
 )
-_PATH_PARTS = frozenset({"parents", "parent", "commonpath", "commonprefix", "basename", "name"})
+_PATH_PARTS = frozenset(
+    {"parents", "parent", "parts", "commonpath", "commonprefix", "basename", "name"}
+)
 _CHARACTER_TESTS = frozenset(
     {
         "isdigit",
@@ -32,9 +34,11 @@ _CHARACTER_TESTS = frozenset(
     }
 )
 _LIBRARY_CHECKS = {
-    "url_has_allowed_host_and_scheme": HOST, "is_safe_url": HOST, "is_relative_to": PATH,
-    "issubset": DANGERS,
+    "url_has_allowed_host_and_scheme": HOST, "is_safe_url": HOST, "issuperset": DANGERS,
 }  # fmt: skip
+_DEEPEST_VERDICT = 3
+_FOUND = PATH | HOST | UNLISTED
+_REFUSED_STARTS = {"//": HOST, "/\\": HOST, "\\": HOST, "..": PATH, "../": PATH, ".": PATH}
 _LOOKUP = re.compile(r"_?(get|find|fetch|load|lookup)(_|$)")
 _ONLY_A_SCHEME = re.compile(r"/|\w+(:/*)?")
 
@@ -69,12 +73,36 @@ def verdicts_of(frame: Frame, test: n.Expr) -> Verdicts:
         return verdicts_of(frame, test.value)
     if type(test) is n.Call:
         return _of_call(frame, test)
+    if type(test) is n.BinOp and test.op == "-":  # what is left when the allowed are taken away
+        return Verdicts([], _among(frame, test.left, test.right), [])
+    if type(test) is n.Comprehension:
+        return _of_search(frame, test)
     if type(test) is n.Name and test.id in frame.definitions:
         definition = frame.definitions.pop(test.id)  # so that `ok = ok and ...` ends
-        found = verdicts_of(frame, definition) if frame.is_verdict.get(test.id) else NONE
+        is_read = frame.is_verdict.get(test.id) and frame.verdict_depth < _DEEPEST_VERDICT
+        frame.verdict_depth += 1
+        found = verdicts_of(frame, definition) if is_read else NONE
+        frame.verdict_depth -= 1
         frame.definitions[test.id] = definition
         return found if any(found) else Verdicts([], [], _of_parts(frame, test, 0))
     return Verdicts([], [], _of_parts(frame, test, 0)) if type(test) is n.Attr else NONE
+
+
+def _among(frame: Frame, given: n.Expr, allowed: n.Expr) -> Clearances:
+    return [] if frame.peek(allowed).marks & UNTRUSTED else [(given, DANGERS | _SPREADS)]
+
+
+def _of_search(frame: Frame, search: n.Comprehension) -> Verdicts:
+    """A value that picks something out of the app's own collection is one of the app's own."""
+    if any(frame.peek(clause.iterable).marks & UNTRUSTED for clause in search.clauses):
+        return NONE
+    tests = (test for clause in search.clauses for test in clause.tests)
+    return Verdicts([c for test in tests for c in verdicts_of(frame, test).if_true], [], [])
+
+
+def of_place(frame: Frame, path: n.Expr) -> Clearances:
+    """What it shows that a path lies in a folder: nothing, until its `..` are resolved."""
+    return [] if frame.peek(path).marks & UNRESOLVED else [(path, PATH | _SPREADS)]
 
 
 def _of_comparison(frame: Frame, test: n.Compare) -> Verdicts:
@@ -87,7 +115,8 @@ def _of_comparison(frame: Frame, test: n.Compare) -> Verdicts:
         return Verdicts(inner.if_false, inner.if_true, inner.either_way) if is_negated else inner
     if test.op in ("in", "not in") and type(left) is n.Const:
         danger = {"..": PATH, "/": PATH, "//": HOST, "://": HOST}.get(str(left.value), 0)
-        return Verdicts([], [], [(right, danger)])
+        is_whole = key_of(right) and not _of_parts(frame, right, 0)
+        return Verdicts([], [], [(right, danger if is_whole else danger | _SPREADS)])
     by_part = [c for side in (left, right) for c in _of_parts(frame, side, 0)]
     if by_part:
         return Verdicts([], [], by_part)
@@ -144,34 +173,40 @@ def _of_call(frame: Frame, test: n.Call) -> Verdicts:
             dangers |= danger
         sources = [(clause.iterable, dangers) for clause in inner.clauses]
         return Verdicts([], [], [*sources, *(c for column in found for c in column)])
+    if name == "next" and arguments and type(arguments[0]) is n.Comprehension:
+        return _of_search(frame, arguments[0])
     if name in ("startswith", "endswith") and receiver and arguments:
-        return Verdicts([], [], _of_affix(frame, name, receiver[0], arguments[0]))
-    if name in _LIBRARY_CHECKS:
-        subject = (
-            receiver[0]
-            if name.startswith(("is_rel", "issub")) and receiver
-            else next(iter(arguments), test)
-        )
-        return Verdicts([(subject, _LIBRARY_CHECKS[name] | _SPREADS)], [], [])
+        return _of_affix(frame, name, receiver[0], arguments[0])
+    if name == "is_relative_to" and receiver:
+        return Verdicts(of_place(frame, receiver[0]), [], [])
+    if name == "issubset" and receiver and arguments:
+        return Verdicts(_among(frame, receiver[0], arguments[0]), [], [])
+    if name == "difference" and receiver and arguments:
+        return Verdicts([], _among(frame, receiver[0], arguments[0]), [])
+    if name in _LIBRARY_CHECKS and arguments:
+        return Verdicts([(arguments[0], _LIBRARY_CHECKS[name] | _SPREADS)], [], [])
     if name == "search":
         return Verdicts([], [], [(argument, DANGERS) for argument in arguments])
     if name == "get" and receiver and arguments and not frame.peek(receiver[0]).marks:
         return Verdicts([(arguments[0], DANGERS)], [], [])  # it is a key of the app's own table
-    # What a look-up finds is known to the app, and so is no stranger's path or host.
+    # What a look-up finds is known to the app, and so is no stranger's path, host or table.
     is_lookup = _LOOKUP.match(name) and not frame.peek(test).marks
-    found = [(argument, PATH | HOST) for argument in arguments if is_lookup]
+    found = [(argument, _FOUND) for argument in arguments if is_lookup]
     return Verdicts(found, [], frame.checked_by.get(test, []))
 
 
-def _of_affix(frame: Frame, method: str, subject: n.Expr, affix: n.Expr) -> Clearances:
+def _of_affix(frame: Frame, method: str, subject: n.Expr, affix: n.Expr) -> Verdicts:
     if by_part := _of_parts(frame, subject, 0):
-        return by_part
+        return Verdicts([], [], by_part)
     if method == "endswith":
-        return []
-    texts = [frame.peek(x).ref for x in (affix.items if type(affix) is n.Sequence else [affix])]
-    if all(type(text) is Text and _ONLY_A_SCHEME.fullmatch(text.text) for text in texts):
-        return []
-    return [(subject, HOST | PATH | _SPREADS)]
+        return NONE
+    refs = [frame.peek(x).ref for x in (affix.items if type(affix) is n.Sequence else [affix])]
+    texts = [ref.text if type(ref) is Text else "?" for ref in refs]
+    if refused := [_REFUSED_STARTS[text] for text in texts if text in _REFUSED_STARTS]:
+        return Verdicts([], [(subject, danger | _SPREADS) for danger in refused], [])
+    if all(map(_ONLY_A_SCHEME.fullmatch, texts)):
+        return NONE
+    return Verdicts([(subject, HOST | _SPREADS), *of_place(frame, subject)], [], [])
 
 
 def apply(frame: Frame, clearances: Clearances) -> None:

@@ -18,7 +18,7 @@ from ..routes.views import name_of, unwrap
 from .secret_names import marks_of_name
 from .summaries import Summaries
 from .summary import Summary
-from .typing_flows import is_constrained, lift, of_type
+from .typing_flows import lift, of_type, ruled_out_by
 from .values import (
     DANGERS,
     FROM_CALLER,
@@ -42,6 +42,7 @@ _GATE_METHODS = (
     "authenticate_request",
     "has_permission",
 )
+_REDIRECT_HOOKS = frozenset({"get_success_url", "get_redirect_url"})
 _NOT_HOOKS = frozenset({"__init__", "as_view"})
 
 
@@ -53,6 +54,25 @@ class Entry(NamedTuple):
     ignores_result: bool = False  # only an exception from it can stop the request
 
     @property
+    def redirects_to_result(self) -> bool:
+        """Whether the framework takes what it returns for the URL of a redirect."""
+        if self.role == "handler" and self.route:
+            response_class = self.route.entry.options.get(None, "response_class")
+            return library_key(response_class).endswith(".RedirectResponse")
+        return self.role == "method" and self.summary.function.node.name in _REDIRECT_HOOKS
+
+    @property
+    def shares_a_loop(self) -> bool:
+        """Flask gives each async view a loop of its own; Quart, with the same API, does not."""
+        route = self.route
+        if route is None or route.entry.framework.name != "flask":
+            return route is not None
+        facts = route.machine.codebase.facts
+        files = (route.app.router.place.file, route.registration.file)
+        imports = (item for file in files if file in facts for item in facts[file].imports)
+        return any(item.module.startswith("quart") for item in imports)
+
+    @property
     def runs_sync_in_thread(self) -> bool:
         """Whether a plain `def` in its place would be run off the event loop."""
         route = self.route
@@ -60,7 +80,10 @@ class Entry(NamedTuple):
 
 
 class Entries:
-    def __init__(self, summaries: Summaries) -> None:
+    def __init__(self, summaries: Summaries, routes: list[Route]) -> None:
+        parts = {(part.name, part.regex) for route in routes for part in route.pattern if part.name}
+        free = {name for name, regex in parts if _of_path_part(regex).marks & DANGERS}
+        summaries.converted_parameters = {name for name, _ in parts} - free
         self._summaries = summaries
         self._m = summaries.m
         self._entered: dict[int, Value] = {}
@@ -215,9 +238,7 @@ class Entries:
             for part in route.pattern
             if part.name == item.alias and item.source == "path"
         )
-        marks = _of_path_part(next(parts, SEGMENT)).marks
-        if is_constrained(item.options):
-            marks &= ~DANGERS
+        marks = _of_path_part(next(parts, SEGMENT)).marks & ~ruled_out_by(item.options)
         flow = of_type(m, item.type, marks)
         return Flow(flow.ref, flow.marks | marks_of_name(item.alias)) if flow.ref is None else flow
 

@@ -10,7 +10,7 @@ from ..evaluation.values import External, Function
 from ..python import nodes as n
 from ..python.text import as_text, last_name
 from . import calls, checks, members, strings
-from .checks import key_of, verdicts_of
+from .checks import key_of
 from .summary import Closure
 from .typing_flows import resolved
 from .values import (
@@ -93,7 +93,7 @@ def _binary(frame: Frame, node: n.BinOp) -> Flow:
         return strings.interpolated(left, right)
     if node.op == "/":
         return Flow(_A_PATH, (left.marks | right.marks) & UNTRUSTED)
-    return NOTHING
+    return Flow(None, (left.marks | right.marks) & UNTRUSTED) if node.op == "|" else NOTHING
 
 
 def _boolean(frame: Frame, node: n.BoolOp) -> Flow:
@@ -131,7 +131,7 @@ def _is_secret(kept: Flow, given: Flow, written: n.Expr) -> bool:
 
 def _conditional(frame: Frame, node: n.IfExp) -> Flow:
     evaluate(frame, node.test)
-    found = verdicts_of(frame, node.test) if frame.is_marked else checks.NONE
+    found = frame.verdicts(node.test)
     start, flows = frame.variables, list[Flow]()
     for arm, clearances in ((node.body, found.if_true), (node.orelse, found.if_false)):
         if clearances or found.either_way:
@@ -174,10 +174,10 @@ def _mapping(frame: Frame, node: n.Mapping) -> Flow:
 def _comprehension(frame: Frame, node: n.Comprehension) -> Flow:
     outside, frame.variables = frame.variables, frame.variables.copy()
     for clause in node.clauses:
-        frame.bind(clause.target, members.each(frame, evaluate(frame, clause.iterable)))
+        frame.bind(clause.target, members.looped_over(frame, clause.iterable))
         for test in clause.tests:
             evaluate(frame, test)
-            found = verdicts_of(frame, test) if frame.is_marked else checks.NONE
+            found = frame.verdicts(test)
             checks.apply(frame, found.if_true + found.either_way)
     element = evaluate(frame, node.element)
     key = evaluate(frame, node.key) if node.key else None
@@ -193,7 +193,9 @@ def _comprehension(frame: Frame, node: n.Comprehension) -> Flow:
 
 def _unary(frame: Frame, node: n.Unary) -> Flow:
     flow = evaluate(frame, node.value)
-    return Flow(None, flow.marks) if node.op == "format" else SCALAR
+    if node.op != "format":
+        return SCALAR
+    return strings.under_spec(Flow(None, flow.marks), node.template)
 
 
 def _await(frame: Frame, node: n.Await) -> Flow:

@@ -10,12 +10,12 @@ from ..evaluation.expressions import lookup
 from ..evaluation.values import Function, Scope
 from ..python import nodes as n
 from ..python.text import as_text, last_name
-from . import calls, checks, expressions, members, tables
+from . import calls, checks, expressions, members, sinks, tables
 from .checks import Clearances, key_of, verdicts_of
 from .summary import CallSite, Closure, Event, Summary
 from .tables import EventKind
 from .typing_flows import lift
-from .values import DANGERS, HOST, NOTHING, Flow, Shape, Text, Typed, join, shaped
+from .values import DANGERS, HOST, NOTHING, SQL, Flow, Shape, Text, Typed, join, shaped
 
 if TYPE_CHECKING:
     from .summaries import Summaries
@@ -38,9 +38,11 @@ class Frame:
         self.results: list[Flow] = []
         self.has_left = False  # a call that never returns was made
         self.is_peeking = False
+        self.drained: n.Expr | None = None  # the source of the latest loop or `with`
         self.is_marked = False  # some variable has held request data, so tests are worth reading
         self.definitions: dict[str, n.Expr] = {}
         self.is_verdict: dict[str, bool] = {}  # the variable may hold the outcome of a check
+        self.verdict_depth = 0  # how many such variables are being looked through
         self.tests: list[n.Expr] = []  # of the `if`s around the present statement
         self.checked_by: dict[n.Call, Clearances] = {}
 
@@ -86,6 +88,10 @@ class Frame:
             return self.evaluate(node)
         finally:
             self.is_peeking = was
+
+    def verdicts(self, test: n.Expr) -> checks.Verdicts:
+        """None while peeking: reading a test peeks, so nested ones would double the work."""
+        return verdicts_of(self, test) if self.is_marked and not self.is_peeking else checks.NONE
 
     def read(self, name: str) -> Flow:
         flow = self.variables.get(name)
@@ -151,11 +157,28 @@ class Frame:
     def _store_attribute(self, target: n.Attr, flow: Flow) -> None:
         owner = self.evaluate(target.value)
         calls.watch_assignment(self, target, owner, flow)
-        self.variables[key_of(target)] = flow
+        self.store(target, flow)
+
+    def store(self, target: n.Expr, flow: Flow) -> None:
+        """Change a value in place, so that its owner, and the function's caller, see it too."""
+        if not (key := key_of(target)):
+            return
+        self.variables[key] = flow
         parameters = self.summary.function.node.parameters
-        if type(target.value) is n.Name and parameters and target.value.id == parameters[0].name:
-            fields = self.summary.own_fields
-            fields[target.name] = join(fields.get(target.name, flow), flow)
+        if type(target) is n.Attr and type(target.value) is n.Name:
+            if parameters and target.value.id == parameters[0].name:
+                fields = self.summary.own_fields
+                fields[target.name] = join(fields.get(target.name, flow), flow)
+            ref = self.variables.get(target.value.id, NOTHING).ref
+            if flow.marks & SQL and type(ref) is Shape and ref.kind == "instance":
+                fields = {**dict(ref.fields), target.name: flow}
+                whole = Flow(
+                    shaped("instance", [*fields.items()], ref.cls).ref,
+                    self.variables[target.value.id].marks,
+                )
+                self.store(target.value, whole)
+        elif flow.holds(SQL) and any(parameter.name == key for parameter in parameters):
+            self.summary.filled[key] = flow
 
     def store_item(self, owner: n.Expr, key: Flow, flow: Flow) -> None:
         text = key.ref.literal if type(key.ref) is Text else None
@@ -223,6 +246,12 @@ def _return(frame: Frame, node: n.Return) -> bool:
     if frame.is_marked:  # a predicate checks what it is given
         for clearances in verdicts_of(frame, node.value):
             checks.apply(frame, clearances)
+    if flow.marks & HOST:
+        ref = flow.ref
+        if type(ref) is not Shape:
+            frame.report("returned_url", None, "the result")
+        elif ref.kind == "tuple" and ref.fields and sinks.sets_location(ref.fields[-1][1]):
+            frame.report("redirect", None, "the Location header")
     if not frame.has_left:
         frame.results.append(flow)
     return False
@@ -245,7 +274,7 @@ def _assert(frame: Frame, node: n.Assert) -> None:
 def _if(frame: Frame, node: n.If) -> bool:
     frame.evaluate(node.test)
     frame.has_left = False
-    found = verdicts_of(frame, node.test) if frame.is_marked else checks.NONE
+    found = frame.verdicts(node.test)
     acts = found.either_way and (
         node.orelse or any(not isinstance(s, n.Evaluate) or _leaves(s) for s in node.body)
     )
@@ -266,8 +295,8 @@ def _leaves(node: n.Evaluate) -> bool:
 
 
 def _loop(frame: Frame, node: n.For | n.While) -> bool:
-    source = frame.evaluate(node.iterable if isinstance(node, n.For) else node.test)
-    item = members.each(frame, source)
+    is_for = isinstance(node, n.For)
+    item = members.looped_over(frame, node.iterable) if is_for else frame.evaluate(node.test)
 
     def once() -> bool:
         if isinstance(node, n.For):
@@ -314,6 +343,7 @@ def _validate_items(frame: Frame, node: n.For) -> None:
 
 def _with(frame: Frame, node: n.With) -> bool:
     for manager, target in node.items:
+        frame.drained = manager
         flow = frame.evaluate(manager)
         if target:
             frame.bind(target, flow)

@@ -51,7 +51,7 @@ class CallGraph:
         routes, m = analysis.table.routes, analysis.machine
         self.m = m
         analysis.progress("Following requests through the code", 0, 0)
-        entries = Entries(Summaries(m, follows_calls=True))
+        entries = Entries(Summaries(m, follows_calls=True), routes)
         self.entries = [entry for route in routes for entry in entries.of_route(route)]
         for link in _declared_middleware(analysis):
             self.entries += entries.of_link(None, link)
@@ -66,6 +66,14 @@ class CallGraph:
                 if event.kind == kind:
                     yield Reached(event, _chain(self._ways, summary)[1])
 
+    def redirects(self) -> Iterator[Reached]:
+        """Those that the project makes, and those that a framework makes of what it returns."""
+        yield from self.reaching("redirect")
+        for entry in self.entries:
+            for event in entry.summary.events:
+                if event.kind == "returned_url" and entry.redirects_to_result:
+                    yield Reached(event, _chain(self._ways, entry.summary)[1])
+
     def blocking_calls(self) -> Iterator[Blocked]:
         """Each call, in async code that serves a request, that ends in a blocking one."""
         waiting = [
@@ -73,8 +81,8 @@ class CallGraph:
             for entry in self.entries
             if entry.role in ("handler", "dependency")
             and entry.summary.function.node.is_async
-            and entry.route and entry.route.entry.framework.name != "flask"
-        ]  # fmt: skip
+            and entry.shares_a_loop
+        ]
         ways = _shortest_ways(waiting, into_threads=False, only_async=True)
         blocks = _Blocks()
         called = {id(edge.callee.function.node) for caller in self._ways for edge in caller.edges}
@@ -123,10 +131,9 @@ def _declared_middleware(analysis: Analysis) -> Iterator[Link]:
     m = analysis.machine
     if any(app.framework == "django" for app in analysis.table.apps):
         return
-    for path in m.codebase.mentioning(b"\nMIDDLEWARE") + [
-        p for p in m.codebase.facts if p.endswith("settings.py")
-    ]:
-        if not is_test_file(path) and b"MIDDLEWARE" in analysis.snapshot.files[path].data:
+    assigning = m.codebase.mentioning(b"\nMIDDLEWARE")
+    for path in m.codebase.mentioning(b"MIDDLEWARE"):
+        if not is_test_file(path) and (path in assigning or path.endswith("settings.py")):
             module = m.load(m.codebase.index.key_of(path))
             for item in m.items(module.scope.vars.get("MIDDLEWARE")):
                 if isinstance(name := m.read(item.value), str):
@@ -179,7 +186,8 @@ class _Blocks:
 
     def through(self, edge: Edge) -> tuple[Event, list[Evidence]] | None:
         callee = edge.callee
-        if edge.in_thread or callee.function.node.is_async or callee.function.node.is_generator:
+        node = callee.function.node
+        if edge.in_thread or node.is_async or (node.is_generator and not edge.is_drained):
             return None
         if callee not in self._known:
             self._known[callee] = None

@@ -1,39 +1,35 @@
-"""Calls that leave the project: sinks, and the few that carry marks to their result."""
+"""Calls that leave the project: what is recorded of them, and what their result carries."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..evaluation.values import Class, External
+from ..evaluation.values import External
 from ..python import nodes as n
-from ..python.text import as_text, last_name
-from . import checks, expressions, members, strings, tables
-from .checks import key_of
+from ..python.text import last_name
+from . import checks, members, methods, sinks, tables
 from .summary import CallSite
-from .tables import Meaning, Sink
+from .tables import Meaning
 from .values import (
-    COLUMN,
     DANGERS,
     DIGEST,
     HARMLESS,
     HOST,
     NOTHING,
-    PATH,
     RANDOM_ID,
-    REQUEST,
     SCALAR,
     SECRET,
     SQL,
     SQL_CLAUSE,
-    UNKNOWN_PART,
+    THE_REQUEST,
     UNTRUSTED,
     Flow,
     Method,
     Shape,
     Text,
     join,
-    join_all,
     list_of,
     shaped,
 )
@@ -42,7 +38,7 @@ if TYPE_CHECKING:
     from .frame import Frame
 
 _UNKNOWN = Meaning(None, False, False, False, False)
-_UPLOAD_SAVE = Sink("file", PATH, 0, ("dst",))
+_REMOVES_DANGERS = re.compile(r"\[\^|\\[WD.]|['/]")
 
 
 def call(
@@ -63,9 +59,14 @@ def call(
     for flow in (*site.positional, *site.named.values()):
         marks |= flow.marks
     if marks or (receiver and receiver.marks):
-        _find_sinks(frame, meaning, known, receiver, site, last)
+        sinks.find(frame, meaning, known, receiver, site, last)
     if receiver is not None:
-        result = _method(frame, receiver, last, site)
+        if receiver.ref is THE_REQUEST:  # `get_json()`; and an absolute URL stays as it is
+            return Flow(None, marks if last == "build_absolute_uri" else callee.marks)
+        if last == "relative_to" and type(site.node.func) is n.Attr:  # it raises if it is outside
+            checks.apply(frame, checks.of_place(frame, site.node.func.value))
+            frame.summary.raises |= bool(receiver.marks)
+        result = methods.call(frame, receiver, last, site)
         if result is not None:
             return result
     if not known:
@@ -95,7 +96,7 @@ def _function(
     frame: Frame, ref: External, meaning: Meaning, receiver: Flow | None, site: CallSite, marks: int
 ) -> Flow:
     key = ref.key
-    made = External(f"{ref.name}()") if meaning.is_followed else None
+    made = External(f"{ref.name}()") if meaning.is_followed and ref.last != "json" else None
     if special := _FUNCTIONS.get(key):
         return special(frame, site)
     first = site.get(0) or NOTHING
@@ -121,7 +122,10 @@ def _function(
             return Flow(None, marks & (SECRET | DIGEST))
         return Flow(made if not ref.last.endswith("digest") else None, DIGEST if is_mac else 0)
     if key in tables.CARRIERS and "(" not in ref.name:
-        keeps_text = key == "builtins.str" and type(first.ref) is Text
+        keeps_text = (
+            key in ("builtins.str", "string.Template", "textwrap.dedent")
+            and type(first.ref) is Text
+        )
         return Flow(
             first.ref if keeps_text else made or (first.ref if first.ref is HARMLESS else None),
             marks & tables.CARRIERS[key],
@@ -132,157 +136,12 @@ def _function(
         return Flow(made, (marks | (receiver or NOTHING).marks) & UNTRUSTED)
     if meaning.sink:
         return Flow(made)
+    if "base_url" in site.named and key.startswith(("httpx.", "aiohttp.")):
+        return Flow(made, site.named["base_url"].marks & HOST)
     return Flow(
         made or (HARMLESS if key.startswith(("builtins.", "contextvars.")) else None),
         _kept(receiver, ref.last),
     )
-
-
-def _find_sinks(
-    frame: Frame, meaning: Meaning, known: bool, receiver: Flow | None, site: CallSite, last: str
-) -> None:
-    node = site.node
-    owner = last_name(node.func.value) if type(node.func) is n.Attr else ""
-    if meaning.logs or (last in tables.LOG_METHODS and tables.LOGGER_NAMES.search(owner)):
-        flows = [
-            *zip(node.args, site.positional, strict=False),
-            *((value, site.named.get(name or "**", NOTHING)) for name, value in node.keywords),
-        ]
-        if secret := next((value for value, flow in flows if flow.marks & SECRET), None):
-            frame.report("log", node, _secret_in(frame, secret), site)
-        return
-    sink = meaning.sink or _guessed_sink(known, receiver, site, last, owner)
-    if sink:
-        value = receiver if sink.position is None else site.get(sink.position, *sink.keywords)
-        if value and value.marks & sink.danger and not (type(value.ref) is Shape and value.ref.cls):
-            frame.report(sink.kind, node, last, site)
-    elif (
-        receiver
-        and receiver.ref is SQL_CLAUSE
-        and receiver.marks & SQL
-        and last in tables.RUNS_STATEMENT
-    ):
-        frame.report("sql", node, last, site)
-    headers = site.named.get("headers")
-    fields = headers.ref.fields if headers and type(headers.ref) is Shape and not sink else ()
-    if any(value.marks & HOST and str(key).lower() == "location" for key, value in fields):
-        frame.report("redirect", node, "the Location header", site)
-
-
-def _guessed_sink(
-    known: bool, receiver: Flow | None, site: CallSite, last: str, owner: str
-) -> Sink | None:
-    """For a receiver whose type is not known."""
-    first = site.get(0) or NOTHING
-    if receiver is None:
-        return None
-    if last == "save" and receiver.marks & REQUEST:
-        return _UPLOAD_SAVE
-    if first.ref is SQL_CLAUSE:
-        return (
-            tables.SQL_SINK
-            if last in tables.EXECUTES or last in ("exec", "scalar", "scalars")
-            else None
-        )
-    if known and not site.name.startswith(("flask", "quart", "starlette", "fastapi", "litestar")):
-        return None
-    reads_as_sql = type(first.ref) is Text and tables.SQL_WORDS.search(first.ref.text)
-    if last in tables.EXECUTES and (reads_as_sql or tables.DATABASE_NAMES.search(owner)):
-        return tables.SQL_SINK
-    return tables.SQL_SINK if reads_as_sql and last.startswith("fetch") else None
-
-
-def _secret_in(frame: Frame, node: n.Expr) -> str:
-    """The innermost part of a logged expression that is the secret."""
-    inner = (part for part in checks.operands(node) if frame.peek(part).marks & SECRET)
-    if isinstance(node, n.FString | n.BinOp | n.Sequence | n.Unary) and (part := next(inner, None)):
-        return _secret_in(frame, part)
-    return as_text(node)
-
-
-def _method(frame: Frame, receiver: Flow, name: str, site: CallSite) -> Flow | None:
-    """The methods of text and collections. None for any other."""
-    ref, first = receiver.ref, site.get(0) or NOTHING
-    if name == "get_secret_value":
-        return Flow(None, SECRET | (receiver.marks & UNTRUSTED))
-    if ref is COLUMN or type(ref) is Class:
-        is_parsed = (
-            name in ("model_validate", "parse_obj", "model_validate_json") and type(ref) is Class
-        )
-        return Flow(Shape("instance", cls=ref), first.marks & UNTRUSTED) if is_parsed else None
-    is_environment = type(ref) is External and (
-        ref.name.endswith(".config") or ref.name.startswith("os.environ")
-    )
-    if type(ref) is External and not is_environment:
-        return None
-    if name in ("get", "pop", "getlist") and site.positional:
-        if "type" in site.named:
-            return SCALAR
-        found = expressions.as_checked(frame, site.node, members.item(frame, receiver, first))
-        fallback = site.get(1, "default")
-        found = Flow(None, found.marks) if type(found.ref) is External else found
-        return join(found, fallback) if fallback and (fallback.marks or found.ref) else found
-    if name == "format":
-        return strings.formatted(
-            receiver, site.positional, site.named, Flow(None, site.named.get("**", NOTHING).marks)
-        )
-    if name == "join" and (
-        type(ref) is Text or (not receiver.marks and first.marks and ref is None)
-    ):
-        shape = first.ref
-        if type(shape) is Shape and shape.kind == "tuple" and shape.fields:
-            return strings.concatenate(
-                [p for _, value in shape.fields for p in (value, receiver)][:-1]
-            )
-        return (
-            strings.concatenate([members.each(frame, first), Flow(Text(UNKNOWN_PART))])
-            if type(ref) is Text
-            else None
-        )
-    if name == "replace" and type(first.ref) is Text:
-        escapes = {"'": SQL, '"': SQL, "/": PATH | HOST}.get(first.ref.text, 0)
-        return Flow(None, (receiver.marks & ~escapes) | (site.get(1) or NOTHING).marks)
-    if name in ("split", "rsplit", "partition", "rpartition") and receiver.marks:
-        separates = type(first.ref) is Text and first.ref.text == "/"
-        marks = receiver.marks & ~(PATH | HOST if separates else 0)
-        return Flow(Shape("list", ((0, Flow(None, marks & ~SECRET)),)), marks & ~SECRET)
-    if name in ("append", "add", "extend", "insert", "update"):
-        return _grow(frame, receiver, name, site)
-    if type(ref) is Shape:
-        return _view(receiver, ref, name)
-    if type(ref) is Text and name in ("strip", "rstrip", "lstrip", "encode"):
-        return Flow(
-            Text(ref.text.rstrip("/") if name == "rstrip" else ref.text, ref.is_setting),
-            receiver.marks,
-        )
-    return None
-
-
-def _grow(frame: Frame, receiver: Flow, name: str, site: CallSite) -> Flow | None:
-    ref = receiver.ref
-    if type(ref) is not Shape or ref.cls or type(site.node.func) is not n.Attr:
-        return None
-    added = site.positional[-1] if site.positional else shaped("dict", [*site.named.items()])
-    if ref.kind == "dict":
-        grown = join(receiver, added)
-    else:
-        item = members.each(frame, added) if name in ("extend", "update") else added
-        grown = list_of(join_all([*(value for _, value in ref.fields), item]))
-    frame.is_marked |= bool(grown.marks)
-    frame.variables[key_of(site.node.func.value)] = grown
-    return NOTHING
-
-
-def _view(receiver: Flow, shape: Shape, name: str) -> Flow | None:
-    if shape.kind == "instance":
-        is_dump = name in tables.DUMPS_FIELDS
-        return Flow(Shape("dict", shape.fields, shape.cls), receiver.marks) if is_dump else None
-    value = Flow(None, receiver.marks)
-    if shape.kind in ("dict", "form") and name in ("keys", "values", "items"):
-        value = value.without(SECRET | DIGEST)
-        pair = shaped("tuple", [(0, NOTHING), (1, value)])
-        return list_of({"keys": NOTHING, "values": value, "items": pair}[name])
-    return receiver if name == "copy" else None
 
 
 def _dict(frame: Frame, site: CallSite) -> Flow:
@@ -305,6 +164,21 @@ def _attribute(frame: Frame, site: CallSite) -> Flow:
     return Flow(None, found.marks) if type(found.ref) is Text else found
 
 
+def _map(frame: Frame, site: CallSite) -> Flow:
+    convert, item = (site.get(0) or NOTHING).ref, members.each(frame, site.get(1) or NOTHING)
+    if type(convert) is not External:
+        return NOTHING
+    kept = tables.CARRIERS.get(convert.key) or tables.KEEPS_MARKS.get(convert.last, 0)
+    return list_of(Flow(None, item.marks & kept))
+
+
+def _substitute(frame: Frame, site: CallSite) -> Flow:
+    """`re.sub` cleans text if its pattern might take out a quote, a slash or a dot."""
+    pattern, text = (site.get(0) or NOTHING).ref, site.get(2, "string") or NOTHING
+    only_tidies = type(pattern) is Text and not _REMOVES_DANGERS.search(pattern.text)
+    return Flow(None, text.marks & UNTRUSTED) if only_tidies else NOTHING
+
+
 def _pairs(frame: Frame, sources: list[Flow]) -> Flow:
     return list_of(
         shaped("tuple", [(at, members.each(frame, flow)) for at, flow in enumerate(sources)])
@@ -314,6 +188,8 @@ def _pairs(frame: Frame, sources: list[Flow]) -> Flow:
 _FUNCTIONS: dict[str, Callable[[Frame, CallSite], Flow]] = {
     "builtins.dict": _dict,
     "builtins.getattr": _attribute,
+    "builtins.map": _map,
+    "re.sub": _substitute,
     "builtins.zip": lambda frame, site: _pairs(frame, site.positional),
     "builtins.enumerate": lambda frame, site: _pairs(frame, [NOTHING, *site.positional[:1]]),
     "uuid.uuid4": lambda frame, site: Flow(RANDOM_ID),

@@ -17,9 +17,10 @@ from ..evaluation.values import (
 )
 from ..python import nodes as n
 from ..python.text import last_name
+from ..python.walk import walk
 from . import tables
-from .secret_names import marks_of_name, words_of
-from .typing_flows import is_constrained, lift, of_type, resolved
+from .secret_names import is_a_label, is_list_of_secrets, marks_of_name
+from .typing_flows import lift, of_type, resolved, ruled_out_by
 from .values import (
     COLUMN,
     DANGERS,
@@ -28,6 +29,7 @@ from .values import (
     HEADERS,
     HOST,
     NOTHING,
+    PATH_PARAMETERS,
     RANDOM_ID,
     SCALAR,
     SECRET,
@@ -45,7 +47,13 @@ from .values import (
 if TYPE_CHECKING:
     from .frame import Frame
 
-_FORM_DATA = frozenset({"cleaned_data", "validated_data"})
+_FORM_DATA = frozenset({"cleaned_data", "validated_data", "data"})
+_REQUEST_PARTS = {
+    "headers": HEADERS, "META": HEADERS, "path_params": PATH_PARAMETERS,
+    "view_args": PATH_PARAMETERS,
+}  # fmt: skip
+_TIDIES = frozenset({"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "title"})
+_LEXERS = frozenset({"tokenize", "lex", "generate_tokens", "get_tokens", "findall", "finditer"})
 _VALIDATOR_DECORATORS = frozenset({"validator", "field_validator"})
 
 
@@ -55,10 +63,11 @@ def named(frame: Frame, flow: Flow, name: str) -> Flow:
     if not marks or flow.marks & (SECRET | DIGEST):
         return flow
     ref = resolved(frame.m, flow).ref
-    if type(ref) is Text:  # `PASSWORD = "password"` names a kind of thing
-        is_plain = (
-            ref.text != "" and not {*words_of(ref.text)} & {*words_of(name)[-1:]}
-        ) or "-" in ref.text
+    if type(ref) is Text:
+        is_plain = not is_a_label(ref.text, name) or (ref.is_setting and not ref.text)
+    elif type(ref) is External:
+        is_plain = ref.last in tables.GIVES_TEXT
+        flow = Flow(None, flow.marks) if is_plain else flow
     else:
         is_plain = ref is None or (ref is RANDOM_ID and name != "token")
     return Flow(flow.ref, flow.marks | marks) if is_plain else flow
@@ -72,7 +81,7 @@ def attribute(frame: Frame, owner: Flow, name: str) -> Flow:
     if ref is THE_REQUEST:
         marks = tables.REQUEST_FIELDS.get(name, 0)
         frame.is_marked |= bool(marks)
-        return Flow(HEADERS if name in ("headers", "META") else None, marks)
+        return Flow(_REQUEST_PARTS.get(name), marks)
     if type(ref) is Class:
         return _of_class(frame, ref, name)
     if type(ref) is Object and isinstance(ref.maker, Class):
@@ -98,6 +107,8 @@ def _of_library(frame: Frame, owner: External, name: str, marks: int) -> Flow:
         return Flow(THE_REQUEST)
     if owner.name.startswith(("pathlib.", "urllib.")):
         marks &= tables.KEEPS_MARKS.get(name, UNTRUSTED)
+    elif marks and name == "filename":
+        return Flow(None, marks)
     elif marks and name == "credentials":
         return Flow(None, marks | SECRET)
     secret = marks_of_name(name)
@@ -131,8 +142,8 @@ def _of_instance(frame: Frame, owner: Flow, cls: Class, name: str) -> Flow:
         if declared and declared.annotation:
             if not marks:
                 return named(frame, Flow(Typed(declared.annotation, scope)), name)
-            if is_constrained(m.read(member)) or _has_validator(frame, cls, name):
-                marks &= ~DANGERS
+            is_validated = _has_validator(frame, cls, name)
+            marks &= ~(DANGERS if is_validated else ruled_out_by(m.read(member)))
             return named(frame, of_type(m, m.annotation(declared.annotation, scope), marks), name)
         if member is not MISSING:
             value = undecorated(m.force(member))
@@ -179,11 +190,19 @@ def _has_validator(frame: Frame, cls: Class, name: str) -> bool:
         and any(
             isinstance(arg, n.Const) and arg.value in (name, "*") for arg in decorator.value.args
         )
+        and not _only_tidies(node)
         for base in project_bases(frame.m, cls)
         for node in base.node.body
         if isinstance(node, n.FunctionDef)
         for decorator in node.decorators
     )
+
+
+def _only_tidies(validator: n.FunctionDef) -> bool:
+    nodes = [*walk(validator.body)]
+    if any(isinstance(node, n.Raise | n.Assert | n.Compare | n.Subscript) for node in nodes):
+        return False
+    return all(last_name(node) in _TIDIES for node in nodes if type(node) is n.Call)
 
 
 def _form_field(frame: Frame, cls: Class, name: str, marks: int) -> Flow:
@@ -226,7 +245,30 @@ def item(frame: Frame, owner: Flow, key: Flow) -> Flow:
         return NOTHING
     if text.lower() in tables.OWN_HOST_KEYS and ref is HEADERS:
         marks &= ~HOST
+    if ref is PATH_PARAMETERS and text in frame.summaries.converted_parameters:
+        marks &= ~DANGERS
     return named(frame, Flow(None, marks), text)
+
+
+def unpacked(frame: Frame, source: Flow) -> list[Flow]:
+    """What `*source` puts among a call's arguments: never nothing, so that positions hold."""
+    ref = source.ref
+    if type(ref) is Shape and ref.kind == "tuple" and ref.fields:
+        return [value for _, value in ref.fields]
+    return [each(frame, source)]
+
+
+def looped_over(frame: Frame, iterable: n.Expr) -> Flow:
+    """One item of a loop's source."""
+    frame.drained = iterable
+    found = each(frame, frame.evaluate(iterable))
+    name = last_name(iterable)
+    if found.marks & SECRET or not (found.ref is None or type(found.ref) is Text):
+        return found
+    if type(iterable) is n.Call and (name in _LEXERS or (name == "split" and not iterable.args)):
+        return Flow(HARMLESS, found.marks)
+    # The items may be records, which are fine to log, but are not to be compared in the open.
+    return Flow(found.ref, found.marks | DIGEST) if is_list_of_secrets(name) else found
 
 
 def each(frame: Frame, source: Flow) -> Flow:

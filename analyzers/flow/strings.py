@@ -1,10 +1,13 @@
-"""Building text from parts, and whether request data in it can still choose a host."""
+"""Building text from parts, and what request data in it can still decide."""
 
 import re
 
 from .values import (
     HOST,
+    SECRET,
+    SQL,
     UNKNOWN_PART,
+    UNLISTED,
     Fixed,
     Flow,
     Shape,
@@ -14,6 +17,13 @@ from .values import (
 _BEFORE_THE_PATH = re.compile(rf"|[\w{UNKNOWN_PART}]+:/?|([\w{UNKNOWN_PART}]+:)?//[^/?#]*")
 _FORMAT_FIELD = re.compile(r"\{\{|\}\}|\{([^{}!:.\[]*)[^{}]*\}")
 _PERCENT_FIELD = re.compile(r"%%|%(?:\((\w+)\))?[-+ #0-9.]*([a-zA-Z])")
+_PRECISION = re.compile(r"\.\d+s?\}?$")
+# Where SQL takes no bound value: in a statement about the schema, and as a table or a column.
+_TAKES_A_NAME = re.compile(
+    r"\s*(create|drop|alter|attach|truncate|pragma|use|grant|revoke)\s.*"
+    r"|.*\b(from|into|update|join|by)\s+[\"`]?[\w.]*",
+    re.I | re.S,
+)
 _LONGEST = 2000
 
 
@@ -21,8 +31,8 @@ def concatenate(parts: list[Flow]) -> Flow:
     text, marks, is_setting = "", 0, False
     for part in parts:
         ref = part.ref
-        can_choose_host = not part.marks & HOST or _BEFORE_THE_PATH.fullmatch(text[:200])
-        marks |= part.marks if can_choose_host else part.marks & ~HOST
+        if part.marks:
+            marks |= _dangers_after(text, part.marks)
         if type(ref) is Text:
             # A setting that is empty by default is not empty in a deployment.
             text += ref.text or UNKNOWN_PART * ref.is_setting
@@ -32,6 +42,19 @@ def concatenate(parts: list[Flow]) -> Flow:
     return Flow(
         Text(text if len(text) < _LONGEST else text[:_LONGEST] + UNKNOWN_PART, is_setting), marks
     )
+
+
+def _dangers_after(text: str, marks: int) -> int:
+    if marks & HOST and not _BEFORE_THE_PATH.fullmatch(text[:200]):
+        marks &= ~HOST
+    if marks & SQL and not marks & UNLISTED and _TAKES_A_NAME.fullmatch(text[:_LONGEST]):
+        marks &= ~SQL
+    return marks
+
+
+def under_spec(value: Flow, field: str) -> Flow:
+    """`%.4s` and `{:.4}` truncate."""
+    return value.without(SECRET) if value.marks & SECRET and _PRECISION.search(field) else value
 
 
 def _filled(
@@ -56,7 +79,7 @@ def _filled(
         else:
             value = named.get(key, rest) if key else next(remaining, rest)
         is_number = field is _PERCENT_FIELD and match[2] in "dif"
-        parts.append(Flow() if is_number else value)
+        parts.append(Flow() if is_number else under_spec(value, match[0]))
     result = concatenate([*parts, Flow(Text(text[end:]))])
     return Flow(result.ref, result.marks | template.marks)
 

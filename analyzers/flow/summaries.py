@@ -34,6 +34,7 @@ class Summaries:
         self.m = m
         self.follows_calls = follows_calls
         self.globals: dict[tuple[Scope, str], Flow] = {}
+        self.converted_parameters: set[str] = set()  # in paths: no route lets them be any text
         self.loop_depth = 0
         self._known: dict[Function, dict[tuple[Flow, ...], Summary]] = {}
         self._fields: dict[Class, dict[str, Flow]] = {}

@@ -60,6 +60,7 @@ class Edge(NamedTuple):
     place: Place
     callee: Summary
     in_thread: bool
+    is_drained: bool = False  # a loop or a `with` runs it, if it is a generator
 
 
 class Summary(Entity):
@@ -74,3 +75,5 @@ class Summary(Entity):
     """For each parameter, the dangers that the function tests it for."""
     own_fields: dict[str, Flow] = {}
     """What it stores on its first parameter."""
+    filled: dict[str, Flow] = {}
+    """For each parameter that it adds request data to, what that then holds."""

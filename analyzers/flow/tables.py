@@ -10,9 +10,11 @@ from typing import Literal, NamedTuple
 
 from ..python import nodes as n
 from ..python.text import last_name
-from .values import DANGERS, DIGEST, HOST, PATH, REQUEST, SECRET, SQL, UNTRUSTED
+from .values import DANGERS, DIGEST, HOST, PATH, REQUEST, SECRET, SQL, UNRESOLVED, UNTRUSTED
 
-EventKind = Literal["sql", "redirect", "http", "file", "log", "compare", "blocking", "watched"]
+EventKind = Literal[
+    "sql", "redirect", "returned_url", "http", "file", "log", "compare", "blocking", "watched"
+]
 PlaceholderStyle = Literal["qmark", "format", "numeric", "named"]
 
 REQUEST_OBJECTS = frozenset(
@@ -66,6 +68,7 @@ KEEPS_MARKS = {
          "size", "port", "isoformat", "strftime", "hex", "stat", "is_relative_to"),
         0,
     ),
+    "resolve": UNTRUSTED & ~UNRESOLVED,
     **dict.fromkeys(("name", "stem", "suffix"), UNTRUSTED & ~PATH),  # of a path
     **dict.fromkeys(("path", "query", "fragment", "scheme"), UNTRUSTED & ~HOST),  # of a URL
 }  # fmt: skip
@@ -79,14 +82,17 @@ CARRIERS = {
          "json.dumps", "orjson.loads", "base64.b64decode", "base64.urlsafe_b64decode",
          "urllib.unquote", "urllib.unquote_plus", "urllib.parse_qs", "urllib.urlunparse",
          "urllib.Request", "textwrap.dedent", "django.iri_to_uri", "django.force_str", "httpx.URL",
-         "psycopg.SQL", "psycopg2.SQL", "builtins.next", "builtins.map", "builtins.filter"),
+         "psycopg.SQL", "psycopg2.SQL", "builtins.next", "builtins.filter", "django.resolve_url",
+         "string.Template"),
         _ALL,
     ),
     **dict.fromkeys(
-        ("os.join", "os.abspath", "os.realpath", "os.normpath", "os.expanduser", "os.fspath",
-         "os.dirname", "posixpath.join", "pathlib.Path", "pathlib.PurePath", "anyio.Path",
-         "urllib.urlparse", "urllib.urlsplit"),
+        ("os.join", "os.expanduser", "os.fspath", "os.dirname", "posixpath.join", "pathlib.Path",
+         "pathlib.PurePath", "anyio.Path", "urllib.urlparse", "urllib.urlsplit"),
         UNTRUSTED,
+    ),
+    **dict.fromkeys(
+        ("os.abspath", "os.realpath", "os.normpath", "posixpath.normpath"), UNTRUSTED & ~UNRESOLVED
     ),
     "os.basename": SQL | REQUEST,
     "html.escape": DANGERS & ~SQL,
@@ -100,6 +106,10 @@ SAME_ITEMS = frozenset(
 SQL_CLAUSES = frozenset(
     {"sqlalchemy.text", "sqlmodel.text", "sqlalchemy.literal_column", "flask_sqlalchemy.text"}
 )
+# Library calls whose result is text, and so is a secret if it is given a secret's name.
+GIVES_TEXT = frozenset(
+    {"encode()", "decode()", "dumps()", "sign()", "get_random_string()", "make_token()"}
+)
 READS_SETTING = frozenset({"os.getenv", "decouple.config"})
 NEVER_RETURNS = re.compile(r"(flask\w*|quart|werkzeug|apiflask)\.abort|sys\.exit")
 MASKS = re.compile(r"mask|redact|hash|truncat|obfusc|saniti|scrub|censor|encrypt|fingerprint", re.I)
@@ -109,6 +119,7 @@ HANDOFFS = {
     "to_thread": 0, "run_in_threadpool": 0, "run_sync": 0, "run_in_executor": 1, "add_task": 0,
     "submit": 0, "BackgroundTask": 0,
 }  # fmt: skip
+THREAD_CLASSES = frozenset({"threading.Thread", "multiprocessing.Process"})
 THREAD_WRAPPERS = frozenset({"sync_to_async", "database_sync_to_async", "asyncify", "run_sync"})
 
 
@@ -117,6 +128,7 @@ class Sink(NamedTuple):
     danger: int
     position: int | None  # none for the receiver
     keywords: tuple[str, ...] = ()
+    width: int = 1  # how many arguments, from that position on
 
 
 _VERBS = "get|post|put|patch|delete|head|options"
@@ -157,15 +169,16 @@ _SINKS = {
     r"|http\.client\.HTTPS?Connection": Sink("http", HOST, 0, ("url", "host")),
     rf"({_HTTP}|aiohttp)\.(request|stream)": Sink("http", HOST, 1, ("url",)),
     r"(builtins|io|codecs|os|gzip|aiofiles)\.open|anyio\.open_file|(flask|quart)\.(helpers\.)?send_file"
-    r"|(starlette|fastapi)\..*FileResponse|litestar\..*\.File|os\.(remove|unlink)|shutil\.rmtree"
-    r"|(flask|quart)\.(helpers\.)?send_from_directory": Sink(
-        "file", PATH, 0, ("file", "path", "path_or_file", "directory")
+    r"|(starlette|fastapi)\..*FileResponse|litestar\..*\.File": Sink(
+        "file", PATH, 0, ("file", "path", "path_or_file")
     ),
-    r"(pathlib|anyio)\..*\.(open|(read|write)_(text|bytes)|unlink)": Sink("file", PATH, None),
+    r"(flask|quart)\.(helpers\.)?send_from_directory": Sink("file", PATH, 0, ("directory",)),
+    r"shutil\.copy(2|file)?": Sink("file", PATH, 0, ("src", "dst"), width=2),
+    r"(pathlib|anyio)\..*\.(open|(read|write)_(text|bytes))": Sink("file", PATH, None),
 }
 _BLOCKING = re.compile(
     r"time\.sleep|os\.system|urllib\.request\.url(open|retrieve)|socket\.create_connection"
-    r"|subprocess\.(run|call|check_call|check_output|getoutput|Popen\(\)\.(wait|communicate))"
+    r"|subprocess\.(run|call|check_call|check_output|get(status)?output|Popen\(\)\.(wait|communicate))"
     rf"|(requests(\.api|\.(sessions\.)?[Ss]ession\(\))?|httpx(\.Client\(\))?)\.({_VERBS}|request|send|stream)"
     r"|smtplib\.SMTP(_SSL)?(\(\)\.(send\w+|login|starttls))?|django\.core\.mail\.send_mail"
     r"|(sqlalchemy|sqlmodel)\b(?!.*[aA]sync).*(Session\(\)|(sessionmaker|scoped_session)\(\)\(\)|Connection\(\)|(connect|begin)\(\))"
@@ -175,6 +188,7 @@ _BLOCKING = re.compile(
     r"|(psycopg2?|pymysql|MySQLdb)\.connect"
     r"|redis\.(client\.)?((Strict)?Redis(\.from_url)?|from_url)\(\)\.(?!pipeline|pubsub|lock|close|register_script)\w+"
     r"|boto3\.((session\.)?Session\(\)\.)?client\(\)\.(?!generate_presigned|get_paginator|get_waiter)\w+"
+    r"|boto3\..*resource\(\)\..*\.((get|put|update|delete)_item|query|scan|(up|down)load_file\w*|put)"
     r"|pymongo\.MongoClient\(\).*\.(find_one\w*|(insert|update|delete|replace)_(one|many)|count_documents|aggregate)"
     r"|(openai\.OpenAI|anthropic\.Anthropic)\(\)[\w.]*\.create|stripe\.[\w.]+\.(create|retrieve|list|modify)"
 )
@@ -190,6 +204,7 @@ LOG_METHODS = frozenset(
         "error",
         "exception",
         "critical",
+        "fatal",
         "log",
         "trace",
         "success",

@@ -1,5 +1,7 @@
 """From annotations, and from the set-up interpreter's values, to flows."""
 
+import re
+
 from ..evaluation.annotated import split_annotated
 from ..evaluation.classes import enum_value, is_enum, library_bases
 from ..evaluation.containers import entries
@@ -17,12 +19,15 @@ from ..evaluation.values import (
     Module,
     Object,
     Seq,
+    Unknown,
     Value,
     library_key,
 )
+from .secret_names import marks_of_name
 from .tables import REQUEST_OBJECTS, SCALAR_TYPES
 from .values import (
     DANGERS,
+    HOST,
     NOTHING,
     SCALAR,
     THE_REQUEST,
@@ -50,24 +55,28 @@ _WRAPPERS = frozenset(
         "final",
     }
 )
+_ANY_TEXT = re.compile(r"(?<!\\)\.[+*](?![^\[]*\])|\\S[+*]")
 _MOST_ITEMS = 20
 
 
 def of_type(m: Machine, kind: Value, marks: int = 0, depth: int = 3) -> Flow:
     """A value of this type. If it has marks, the type is one that a framework has validated."""
     members, metadata = split_annotated(m, kind)
-    if marks and any(is_constrained(item) for item in metadata):
-        marks &= ~DANGERS
+    for item in metadata if marks else ():
+        marks &= ~ruled_out_by(item)
     flows = [_of_member(m, member, marks, depth) for member in members if member is not None]
     return join_all(flows) if flows else Flow(None, marks)
 
 
-def is_constrained(value: Value) -> bool:
-    """`Query(pattern=...)`, `Field(pattern=...)`, or a validator."""
+def ruled_out_by(value: Value) -> int:
+    """The dangers that `Query(pattern=...)`, `Field(pattern=...)` or a validator takes away."""
     if not isinstance(value, Object):
-        return False
+        return 0
     given = value.arguments
-    return given.has("pattern") or given.has("regex") or library_key(value).endswith("Validator")
+    if given.has("pattern") or given.has("regex"):
+        pattern = given.get(None, "pattern") or given.get(None, "regex")
+        return HOST if isinstance(pattern, str) and _ANY_TEXT.search(pattern) else DANGERS
+    return DANGERS if library_key(value).endswith("Validator") else 0
 
 
 def _of_member(m: Machine, member: Value, marks: int, depth: int) -> Flow:
@@ -81,7 +90,7 @@ def _of_member(m: Machine, member: Value, marks: int, depth: int) -> Flow:
             inner = of_type(m, member.arguments[0], marks, depth - 1)
             return list_of(inner) if name in _LISTS else inner
     if isinstance(origin, Object):  # `constr(pattern=...)`
-        return Flow(None, marks & ~DANGERS if is_constrained(origin) else marks)
+        return Flow(None, marks & ~ruled_out_by(origin))
     if any(base.key in REQUEST_OBJECTS for base in library_bases(m, origin)):
         return Flow(THE_REQUEST)
     if isinstance(origin, Class):
@@ -113,6 +122,9 @@ def lift(m: Machine, value: Value, *, is_setting: bool = False, depth: int = 2) 
         return Flow(THE_REQUEST if value.key in REQUEST_OBJECTS and value.last.islower() else value)
     if isinstance(value, Function | Class | Module | Decorated | Descriptor):
         return Flow(value)
+    if isinstance(value, Default | Unknown) and (marks := marks_of_name(value.setting)):
+        known = lift(m, value.value, is_setting=True) if isinstance(value, Default) else NOTHING
+        return known if known == SCALAR else Flow(known.ref, marks)
     if isinstance(value, Default):
         value, is_setting = value.value, is_setting or not value.is_literal
     value = enum_value(m, value)

@@ -9,10 +9,12 @@ import msgspec
 from ..evaluation.values import Class, Scope
 from ..python import nodes as n
 
-# Marks. The first three say for which sink request data is still dangerous.
-SQL: Final = 1
+# Marks. `SQL`, `HOST` and `PATH` say for which sink request data is still dangerous.
+UNLISTED: Final = 64  # no look-up has found it, so it is not the name of something that exists
+UNRESOLVED: Final = 128  # it may hold `..`, so how it starts says nothing of where it leads
+SQL: Final = 1 | UNLISTED
 HOST: Final = 2
-PATH: Final = 4
+PATH: Final = 4 | UNRESOLVED
 REQUEST: Final = 8
 SECRET: Final = 16
 DIGEST: Final = 32
@@ -31,6 +33,11 @@ class Flow(Frozen, frozen=True):
     ref: Any = None
     """One of the classes below, a value of the set-up interpreter, or None if it is not known."""
     marks: int = 0
+
+    def holds(self, marks: int) -> bool:
+        """As a whole, or in a field."""
+        fields = self.ref.fields if type(self.ref) is Shape else ()
+        return bool(self.marks & marks) or any(value.marks & marks for _, value in fields)
 
     def without(self, marks: int) -> Flow:
         if not self.marks & marks:
@@ -90,6 +97,7 @@ class Kind(Frozen, frozen=True):
 
 THE_REQUEST: Final = Kind("request")
 HEADERS: Final = Kind("the request's headers")
+PATH_PARAMETERS: Final = Kind("the parameters in the request's path")
 HARMLESS: Final = Kind("a number, a flag, a hash or a masked secret")
 RANDOM_ID: Final = Kind("a new UUID, which is a secret only if its name says so")
 COLUMN: Final = Kind("an ORM column")

@@ -10,7 +10,8 @@ def check(project: Project) -> Iterator[Finding]:
 
     A caller can then rewrite the statement. The rule follows f-strings, `%`, `+` and `.format`
     through the project's functions. Constants, bound parameters, allow-listed names, and values
-    that are validated as numbers, dates, UUIDs, enums or literals are fine.
+    that are validated as numbers, dates, UUIDs, enums or literals are fine. So is the name of a
+    table or a schema that a look-up has found; a value that could be bound is still reported.
 
     ## Wrong
     ```python

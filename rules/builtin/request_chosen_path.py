@@ -5,11 +5,11 @@ from .. import Finding, Level, Project, rule
 
 @rule("NF-S011", "request-chosen-path", Level.ERROR)
 def check(project: Project) -> Iterator[Finding]:
-    """Request data decides the path of a file that is opened, sent or removed, unconfined.
+    """Request data decides the path of a file that is opened or sent, unconfined.
 
     With `../` or an absolute path, a caller can reach any file that the server can. A path that is
     resolved and checked to lie in its folder is fine, and so are `secure_filename`, a base name,
-    `safe_join` and `send_from_directory`.
+    `safe_join` and `send_from_directory`. A check made before `..` is resolved confines nothing.
 
     ## Wrong
     ```python

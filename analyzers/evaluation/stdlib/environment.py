@@ -24,11 +24,12 @@ def _getenv(arguments: Arguments) -> Value:
 
 def _default_of(arguments: Arguments, position: int | None, cast: Value = None) -> Value:
     value = arguments.get(position, "default", MISSING)
+    name = arguments.get(0)
     if value is MISSING:
-        return Unknown(f"the setting `{arguments.get(0)}` has no default")
+        return Unknown(f"the setting `{name}` has no default", setting=str(name))
     if isinstance(value, str) and getattr(cast, "name", cast) in ("bool", "builtins.bool"):
         value = value.lower() in _TRUE_WORDS
-    return as_default(value)
+    return as_default(value, name)
 
 
 @LIBRARY.function("decouple.config")
