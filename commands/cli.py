@@ -176,14 +176,33 @@ def nifra(folder: Path | None, env_files: tuple[Path, ...]) -> None:
 
 
 @nifra.command(params=[_FOLDER, _ENV_FILE])
-def mcp(folder: Path | None, env_files: tuple[Path, ...]) -> None:
+@click.option("--http", is_flag=True, help="Serve docs, example, types and learn over HTTP.")
+@click.option(
+    "--corpus",
+    type=click.Path(path_type=Path),
+    multiple=True,
+    help="A folder from `nifra corpus build`; by default the project's. May be repeated.",
+)
+@click.option("--host", help="The address to listen on; 127.0.0.1 by default.")
+@click.option("--port", type=click.IntRange(0, 65535), help="8765 by default.")
+@click.option("--allow-host", multiple=True, help="A name that clients use. May be repeated.")
+@click.option("--allow-origin", multiple=True, help="An Origin to admit. May be repeated.")
+def mcp(folder: Path | None, env_files: tuple[Path, ...], http: bool, **web: Any) -> None:
     """Serve the commands to a coding agent, over MCP on stdio.
 
-    `nifra init-agents` registers the server with the usual clients.
+    `nifra init-agents` registers the server with the usual clients. With --http, only the teaching
+    tools are served, from built corpora.
     """
+    if not http and (given := [name for name, value in web.items() if value not in (None, ())]):
+        raise click.UsageError(f"--{given[0].replace('_', '-')} needs --http.")
     place = _place(folder, env_files)
     try:
         root = find_root(place.folder)
+        if http:
+            from .mcp.http import serve_http
+
+            serve_http(root, **{name: v for name, v in web.items() if v is not None})
+            return
     except NifraError as error:
         sys.exit(_refuse(error, as_json=False))
     from .mcp.server import serve

@@ -1,0 +1,1 @@
+"""The corpora that a package publishes."""

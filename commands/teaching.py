@@ -1,0 +1,25 @@
+"""What the commands that search the corpora have in common."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from ..corpus_gen.pages.records import Entry
+from .paging import Omitted, PagedInput, page
+from .terminal import styled
+
+T = TypeVar("T")
+
+
+def first_page(
+    found: list[T], wanted: PagedInput, usual: int, budget: int | None
+) -> tuple[list[T], Omitted | None]:
+    """Unless a limit is given, the `usual` few, or as many of them as the budget allows."""
+    fitting = len(page(found, wanted, budget)[0])
+    limit = wanted.limit or max(1, min(usual, fitting))
+    return page(found, PagedInput(limit=limit, offset=wanted.offset), None)
+
+
+def heading_of(entry: Entry, line: int) -> Iterator[str]:
+    yield styled(entry.title, "heading")
+    place = f"{entry.source}:{line}" if line else entry.source
+    yield styled(f"{entry.package} {entry.version}, {place}", "place")

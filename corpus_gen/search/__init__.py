@@ -1,0 +1,1 @@
+"""Full-text search over sections and examples, in SQLite's FTS5."""
