@@ -95,5 +95,6 @@ def _field(body: Any, dotted: str) -> Any:
     for key in dotted.split("."):
         if isinstance(body, str):
             raise TypeError
-        body = cast("Any", body)[int(key) if isinstance(body, list) else key]
+        is_list = bool(isinstance(body, list))
+        body = body[int(key) if is_list else key]
     return body

@@ -108,7 +108,7 @@ class Definitions:
         ]
         if name in _WRAPPERS and parts:
             notes = [n.value for n in inner[1:] if isinstance(n, ast.Constant)]
-            return parts[0] | {"description": note for note in notes if isinstance(note, str)}
+            return parts[0] | ({"description": str(notes[0])} if notes else {})
         if name in ("Union", "Optional"):
             return _either(parts + [_PLAIN["None"]] * (name == "Optional"))
         if isinstance(node, ast.Name) and (found := self.find(key, name)):

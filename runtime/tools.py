@@ -60,11 +60,9 @@ def _read(reference: str, root: Path, index: ModuleIndex, definitions: Definitio
 
 def check_arguments(tool: ProjectTool, arguments: Mapping[str, Any]) -> None:
     from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
 
     validator: Any = Draft202012Validator(tool.schema)
-    error: Any = best_match(validator.iter_errors(dict(arguments)))  # pyright: ignore[reportUnknownVariableType]
-    if error:
+    for error in validator.iter_errors(dict(arguments)):
         place = f" in `{'.'.join(map(str, error.absolute_path))}`" if error.absolute_path else ""
         names = ", ".join(tool.schema["properties"]) or "none"
         raise NifraError(

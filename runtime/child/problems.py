@@ -81,7 +81,10 @@ class Sources:
             # The newest task first: the oldest is the lifespan, which always waits.
             tasks = sorted(asyncio.all_tasks(), key=lambda t: (len(t.get_name()), t.get_name()))
             stacks += [_awaited(task.get_coro()) for task in reversed(tasks)]
-        return next(filter(None, (self.frames(_places(stack)) for stack in stacks)), [])
+        for stack in stacks:
+            if own := self.frames(_places(stack)):
+                return own
+        return []
 
 
 def innermost(error: BaseException) -> BaseException:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from enum import Enum
 from importlib import import_module
 from pathlib import PurePath
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, cast, get_args, get_origin, get_type_hints
 from uuid import UUID
 
 from .channel import Message
@@ -44,7 +44,8 @@ def _typed(value: Any, kind: Any) -> Any:
     if value is None:
         return None
     if origin in (list, set, frozenset, tuple):
-        return origin(_typed(item, inner[0] if len(inner) == 1 else None) for item in value)
+        items = (_typed(item, inner[0] if len(inner) == 1 else None) for item in value)
+        return cast("Any", origin)(items)
     if origin is dict and inner:
         return {_typed(key, inner[0]): _typed(item, inner[-1]) for key, item in value.items()}
     if type(None) in get_args(kind) and len(inner) == 1:
@@ -55,7 +56,7 @@ def _typed(value: Any, kind: Any) -> Any:
         return validate(value)
     if dataclasses.is_dataclass(kind):
         return kind(**_members(value, kind))
-    made: Any = kind
+    made = cast("Any", kind)
     if issubclass(kind, date):
         return made.fromisoformat(value)
     return made(value) if issubclass(kind, (Enum, PurePath, UUID, Decimal, int, float)) else value
@@ -69,5 +70,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
     if isinstance(value, Mapping):
-        return {**value}  # pyright: ignore[reportUnknownVariableType]
-    return [*value] if hasattr(value, "__iter__") and not isinstance(value, bytes) else str(value)
+        return dict(cast("Message", value))
+    is_several = isinstance(value, Iterable) and not isinstance(value, bytes)
+    return [*cast("Any", value)] if is_several else str(cast("object", value))

@@ -145,3 +145,23 @@ async def test_a_warm_worker_stays_until_what_it_was_built_from_changes(project,
         psutil.Process(last := await body("/")).kill()
         await until(lambda: psutil.Process(last).status() == psutil.STATUS_ZOMBIE)
         assert await body("/") not in (last, None)
+
+
+async def test_concurrent_warm_calls_take_turns_in_one_worker(project):
+    project.write(bare_app(says="print(environ['QUERY_STRING']); return os.getpid()"))
+    answers = {}
+    async with served(project.root) as nifra:
+
+        async def say(word):
+            answers[word] = await nifra.call("nifra_run", path=f"/says?{word}", warm=True)
+
+        async with anyio.create_task_group() as calls:
+            for word in "abcde":
+                calls.start_soon(say, word)
+    assert len({answer["body"] for answer in answers.values()}) == 1
+    assert all(answers[w]["logs"] == [{"level": "stdout", "text": w}] for w in "abcde")
+
+
+def test_an_app_that_a_syntax_error_hides_is_refused_with_its_place(project):
+    project.write({"shop/__init__.py": "", "shop/web.py": "import fastapi\ndef broken(:"})
+    assert "shop/web.py:2" in project.run("run", "/").stderr
