@@ -95,7 +95,7 @@ class _Where(NamedTuple):
 
 class _Comparison:
     def __init__(self, old: dict[str, Schema], new: dict[str, Schema], *, is_request: bool) -> None:
-        self._old, self._new = _Choices(old), _Choices(new)
+        self._old, self._new = Choices(old), Choices(new)
         self._is_request = is_request
         self._compared: set[tuple[int, int]] = set()
 
@@ -205,7 +205,7 @@ class _Comparison:
         return {name: field for name, field in fields.items() if not field.get(other_way)}
 
 
-class _Choices:
+class Choices:
     """A schema's alternatives by their JSON type. The same schema gives the same objects."""
 
     def __init__(self, named: dict[str, Schema]) -> None:
