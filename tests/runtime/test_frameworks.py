@@ -34,7 +34,7 @@ async def test_requests_share_cookies_and_each_has_its_own_logs_and_errors(proje
     (error,) = boom["errors"]
     frame = error["frames"][-1]
     assert (boom["status"], error["name"], error["message"]) == (500, "KeyError", "'boom'")
-    lines = (project.root / frame["file"]).read_text().splitlines()
+    lines = next(project.root.rglob(frame["file"])).read_text().splitlines()
     assert lines[frame["line"] - 1].strip() == frame["code"] == 'raise KeyError("boom")'
     assert (seen["body"], seen["logs"], seen["errors"]) == ({"seen": "yes-indeed"}, [], [])
     assert (page["status"], page["html"], page["untrusted"]) == (200, "<h1>Grüße</h1>", True)
