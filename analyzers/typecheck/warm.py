@@ -15,8 +15,8 @@ from ...core.files import Snapshot, SourceFile
 from ...core.lifetime import Cancellation
 from ...core.processes import Finished
 from .inputs import Inputs, Trace, is_as_read, traced
-from .interface import same_interface
 from .plan import RESIDENT, Plan, scratch_folder
+from .reach import Module, Outlines, importers_of, reach_of
 
 MOST_ALIVE = 3
 MOST_BYTES = 4 * 2**30  # of all that are kept between checks
@@ -28,9 +28,8 @@ _PATIENCE = 5  # times the check of the whole project
 class Changes(msgspec.Struct):
     """Absolute paths, for resident.cjs."""
 
-    bodies: list[str] = []  # edited where no importer can tell
-    edited: list[str] = []
-    moved: list[str] = []  # new or gone
+    stale: set[str]
+    moved: set[str] = set()  # new or gone
 
 
 class WarmPyright:
@@ -41,6 +40,7 @@ class WarmPyright:
         self.memory = 0  # in bytes, after the last round
         self.rounds = 0  # that this process has finished
         self._process: ExitStack | None = None
+        self._outlines = Outlines()
 
     @property
     def is_alive(self) -> bool:
@@ -60,10 +60,7 @@ class WarmPyright:
             self._start(plan, snapshot)
         else:
             seconds = min(seconds, self._patience)
-            assert self._child.process.stdin
-            with suppress(OSError):  # it has died, which `finish` will see
-                self._child.process.stdin.write(msgspec.json.encode(changes) + b"\n")
-                self._child.process.stdin.flush()
+            self._send(changes)
         self._plan, self._snapshot, self._is_busy = plan, snapshot, True
         self._deadline = time.monotonic() + seconds
         cancellation.check()  # it may have come while there was no process to kill
@@ -89,6 +86,13 @@ class WarmPyright:
             self._patience = max(_LEAST_PATIENCE_SECONDS, _PATIENCE * took)
         self.memory, self.rounds = int(line), self.rounds + 1
         self._remember(trace)
+        cut_short = [
+            p for p, m in self._modules.items() if p in self._reshaped and not m.runs_to_its_end
+        ]
+        self._reshaped = set()
+        if stale := {other for path in cut_short for other in importers_of(path, self._modules)}:
+            self._send(Changes(stale))
+            return self.finish()
         return Finished(0, report, b""), msgspec.structs.replace(trace, read=self._read)
 
     def kill(self) -> None:
@@ -100,6 +104,12 @@ class WarmPyright:
         process, self._process, self.memory = self._process, None, 0
         if process:
             process.close()
+
+    def _send(self, changes: Changes) -> None:
+        assert self._child.process.stdin
+        with suppress(OSError):  # it has died, which `finish` will see
+            self._child.process.stdin.write(msgspec.json.encode(changes) + b"\n")
+            self._child.process.stdin.flush()
 
     def _start(self, plan: Plan, snapshot: Snapshot) -> None:
         self.close()
@@ -114,12 +124,16 @@ class WarmPyright:
             self._process = cleanup.pop_all()
         self.rounds = 0
         self._read: dict[str, bool] = {}
+        self._reshaped: set[str] = set()
         self._inputs: Inputs | None = Inputs({})
 
     def _remember(self, trace: Trace) -> None:
         """What pyright now holds: each source by content, and all else by its stamp."""
         self._read |= trace.read
+        written = (self.scratch / "modules.json").read_bytes()
+        self._modules = msgspec.json.decode(written, type=dict[str, Module])
         sources = _sources(self._plan.root, self._snapshot)
+        self._outlines.keep_only(sources.values())
         self._held = {
             path: file if is_as_read(path, file, self.started) else None
             for path, file in sources.items()
@@ -136,21 +150,22 @@ class WarmPyright:
     def _changes(self, root: Path, snapshot: Snapshot) -> Changes | None:
         """None when more than the project's modules has changed: a stub, a package, a setting."""
         sources = _sources(root, snapshot)
-        changes = Changes(moved=sorted(sources.keys() ^ self._held.keys()))
+        moved = sources.keys() ^ self._held.keys()
         # `__init__.py` decides the name of each module below it.
-        if not self._inputs or any(os.path.basename(p).startswith("__") for p in changes.moved):
+        if not self._inputs or any(os.path.basename(p).startswith("__") for p in moved):
             return None
         self._inputs.accept(sources.keys() - self._held.keys(), self._held.keys() - sources.keys())
         if not self._inputs.unchanged():
             return None
-        for path in sources.keys() & self._held.keys():
-            before, after = self._held[path], sources[path]
-            if before is None or before.digest != after.digest:
-                is_inner = before is not None and same_interface(before, after)
-                (changes.bodies if is_inner else changes.edited).append(path)
-        for path in changes.moved:
+        edited = {
+            path: before
+            for path, before in self._held.items()
+            if path in sources and (before is None or before.digest != sources[path].digest)
+        }
+        stale, self._reshaped = reach_of(edited, sources, self._modules, self._outlines)
+        for path in moved:
             self._read.pop(path, None)
-        return changes
+        return Changes(stale, moved)
 
 
 class Pool:

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from nifra.analyzers.typecheck import Typecheck, plan, warm
-from nifra.analyzers.typecheck.interface import same_interface
+from nifra.analyzers.typecheck.interface import changed_names, outline_of
 from nifra.core.cache import Cache
 from nifra.core.files import SourceFile, take_snapshot
 from nifra.core.lifetime import Cancellation, Cancelled, Session
@@ -101,18 +101,78 @@ def test_stubs_packages_and_settings_count(project):
     assert project.agrees_after({"pyrightconfig.json": '{"nonsense": 1}'}) == 0
 
 
-def test_a_body_is_checked_alone(project):
+def test_only_what_an_edit_reaches_is_checked_again(project):
     body = "def get() -> int:\n    return {}\n"
-    project.after({"a.py": body.format(1), "b.py": "import a\na.get().no\n", "c.py": ""})
-    trace = project.session.keep(warm.Pool, warm.Pool)._kept[project.root].scratch / "trace.json"
+    project.after(
+        {
+            "a.py": body.format(1),
+            "b.py": "import a\ndef use() -> None:\n    a.get().no\ndef passes(): return a.get()\n",
+            "c.py": "import a, b\nb.use()\n",
+            "d.py": "from b import passes\nn: int = passes()\n",
+        }
+    )
 
-    def parsed() -> str:
-        return "".join(name for name in "abc" if f'/{name}.py":true' in trace.read_text())
+    def checked_after(a: str) -> tuple[str, list[str]]:
+        found = project.after({"a.py": a})
+        trace = (
+            project.session.keep(warm.Pool, warm.Pool)._kept[project.root].scratch
+        ) / "trace.json"
+        return "".join(n for n in "abcd" if f'/{n}.py":true' in trace.read_text()), found
 
-    assert project.after({"a.py": "# more\n" + body.format("''")}) == ["a.py:3", "b.py:2"]
-    assert parsed() == "a"
-    assert project.after({"a.py": "def get(): return 1\n"}) == ["b.py:2"]
-    assert parsed() == "ab"
+    assert checked_after("# more\n" + body.format("''")) == ("a", ["a.py:3", "b.py:3"])
+    assert checked_after("import os\ndef new(): ...\n" + body.format(1)) == ("a", ["b.py:3"])
+    assert checked_after("def get(): return ''\n") == ("abd", ["b.py:3", "d.py:2"])
+
+
+USE = "import middle\nn: int = middle.value\n"
+STOPS = "from typing import NoReturn\ndef start() -> {}: ...\n"
+FAR_REACHING = {
+    "a wildcard": ("value = {}", "1", "''", "from base import *", USE),
+    "a wildcard over __all__": ("__all__ = ['value']\n{} = ''", "other", "value", "from base import *", USE),
+    "__all__": ("value = 1\n__all__ = [{}]", "'value'", "", "from base import *", USE),
+    "a module by another name": ("value = {}", "1", "''", "import base as b\nc = b", "from middle import c\nn: int = c.value"),
+    "a name that was missing": ("{} = 1", "other", "value", "from base import value", USE),
+    "__getattr__": ("{}", "", "def __getattr__(name) -> int: ...", "import base\nvalue = base.value", USE),
+    "a protocol": ("__index__ = {}", "lambda: 1", "1", "import base", "from middle import base\nrange(base)"),
+    "a quoted annotation": ("T = {}", "int", "str", "import base\nvalue: 'base.T'", USE),
+    "a type comment": ("T = {}", "int", "str", "import base\nvalue = eval('')  # type: base.T", USE),
+    "an alias in the same module": ("a = {}\nb = a", "1", "''", "from base import b as value", USE),
+    "an assertion": ("T = {}", "int", "str", "from base import T\na: object = eval('')\nassert isinstance(a, T)\nvalue = a", USE),
+    "an attribute": ("class A: a: int | str\nA.a = {}\nvalue = A.a", "1", "''", "from base import value", USE),
+    "the order": ("a = 1\n{}", "value = a\na = ''", "a = ''\nvalue = a", "from base import value", USE),
+    "a call that never returns": (STOPS, "None", "NoReturn", "import base\na = 1\nif input():\n base.start()\n a = ''\nvalue = a", USE),
+    "a raise": ("{}\nvalue = ''", "", "raise OSError", "from base import value", USE),
+    "a compatibility letter": ("file = {}", "1", "''", "from base import \ufb01le as value", USE),
+}  # fmt: skip
+
+
+def test_changes_that_reach_far(project):
+    """Each kind is a folder of three modules; all are edited, and then edited back."""
+    old, new = {}, {}
+    for number, (base, before, after, middle, user) in enumerate(FAR_REACHING.values()):
+        folder = f"kind{number}"
+        old[f"{folder}/base.py"], new[f"{folder}/base.py"] = base.format(before), base.format(after)
+        project.write({f"{folder}/middle.py": middle, f"{folder}/user.py": user})
+    first = project.after(old)
+    pids = project.pids()
+    project.agrees_after(new)
+    differing = {place.partition("/")[0] for place in {*first} ^ {*project.after({})}}
+    assert [kind for n, kind in enumerate(FAR_REACHING) if f"kind{n}" not in differing] == []
+    assert (project.after(old), project.pids()) == (first, pids)
+
+
+def test_a_wildcard_sees_a_submodule_come_and_go(project):
+    user = "from app import *\nn: int = late.value\n"
+    project.after({"app/__init__.py": "__all__ = ['late']\n", "user.py": user})
+    assert project.after({"app/late.py": TEXT}) == ["user.py:2"]
+    project.agrees_after({"app/late.py": None})
+
+
+def test_a_stub_passes_a_change_on(project):
+    user = "from middle import value\nn: int = value\n"
+    files = {"base.py": NUMBER, "middle.pyi": "from base import value as value", "user.py": user}
+    assert project.after(files) == []
+    assert project.after({"base.py": TEXT}) == ["user.py:2"]
 
 
 @pytest.mark.parametrize(
@@ -135,7 +195,7 @@ def test_a_body_is_checked_alone(project):
 )  # fmt: skip
 def test_what_importers_can_see(template, old, new, same):
     before, after = (SourceFile("a.py", template.format(t).encode(), b"") for t in (old, new))
-    assert same_interface(before, after) is same
+    assert (changed_names(outline_of(before), outline_of(after)) == set()) is same
 
 
 def random_module(choose: random.Random, names: list[str]) -> list[str]:
@@ -144,7 +204,7 @@ def random_module(choose: random.Random, names: list[str]) -> list[str]:
     value = choose.choice(["1", "''", "other.value", "other.get()", "other.Box().item"])
     return [
         choose.choice([f"from . import {other} as other\n", f"import app.{other} as other\n"]),
-        choose.choice(["", f"from .{other} import *\n"]),
+        choose.choice(["", "", f"from .{other} import *\n", f"from .{other} import get, Box\n"]),
         f"value{choose.choice(['', f': {kind}'])} = {value}\n",
         f"def get(){choose.choice(['', f' -> {kind}', ' -> int'])}:\n",
         choose.choice([f"    return {value}\n", f"    a: str = {value}\n    return a\n"]),
