@@ -24,7 +24,15 @@ def download_wheel(requirement: str) -> Path:
 
 def install_peers(extra: Sequence[str] = ()) -> Path:
     """Returns the folder of the peers' commands. Each set of peers has its own environment."""
-    wanted = [*PEERS.read_text().split(), *extra]
+    return _environment([*PEERS.read_text().split(), *extra]) / "bin"
+
+
+def install_dependencies(wheel: Path) -> Path:
+    """An environment in which the app's imports resolve, as they do for its developers."""
+    return _environment(["--only-binary=:all:", str(wheel)])
+
+
+def _environment(wanted: list[str]) -> Path:
     key = hashlib.sha256(repr([wanted, sys.version]).encode()).hexdigest()[:12]
     environment = CACHE / f"peers-{key}"
     installed = environment / ".installed"
@@ -32,7 +40,7 @@ def install_peers(extra: Sequence[str] = ()) -> Path:
         venv.create(environment, clear=True, symlinks=True, with_pip=True)
         _pip(environment / "bin" / "python", "install", *wanted)
         installed.touch()
-    return environment / "bin"
+    return environment
 
 
 def _pip(python: str | Path, *arguments: str | Path) -> None:
