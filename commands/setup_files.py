@@ -23,6 +23,10 @@ def own_program(folder: Path) -> str:
     As portable as it can be, while it still works in a shell with no environment activated.
     """
     script = Path(sysconfig.get_path("scripts"), "nifra")
+    if not script.exists():  # after `pip install --user`
+        script = Path(
+            sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")), "nifra"
+        )
     if script.is_relative_to(repository_of(folder)):
         return Path(os.path.relpath(script, folder)).as_posix()
     found = shutil.which("nifra")

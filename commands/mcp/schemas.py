@@ -13,6 +13,9 @@ from ..command import In, Input, is_marked, without_none
 
 Schema = dict[str, Any]
 
+# Most tools have these, and their names say enough.
+_SELF_EVIDENT = frozenset({"limit", "offset", "noCache"})
+
 
 @cache
 def _offered(shape: type[Input]) -> type[msgspec.Struct]:
@@ -36,7 +39,10 @@ def _offered(shape: type[Input]) -> type[msgspec.Struct]:
 def schema_of(shape: type[Input]) -> Schema:
     """Short, since a client puts every schema in front of its model on every turn."""
     (top,), definitions = msgspec.json.schema_components([_offered(shape)], ref_template="{name}")
-    return _shortened(top, definitions)
+    schema = _shortened(top, definitions)
+    for name in _SELF_EVIDENT & schema["properties"].keys():
+        schema["properties"][name] = {"type": schema["properties"][name]["type"]}
+    return schema
 
 
 def _shortened(schema: Schema, definitions: dict[str, Schema]) -> Schema:

@@ -42,7 +42,7 @@ def hints(*, read_only: bool, runs_project: bool) -> types.ToolAnnotations:
 def _tool(name: str, command: Command[Any, Any]) -> types.Tool:
     schema = schema_of(command.input)
     if command.needs_project:
-        schema["properties"][_DIR] = {"type": "string", "description": "An app's name or folder."}
+        schema["properties"][_DIR] = {"type": "string", "description": "App folder"}
     return types.Tool(
         name=name,
         description=" ".join((inspect.getdoc(command.run) or "").split()),

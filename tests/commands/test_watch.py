@@ -11,7 +11,7 @@ from ..support.project import NIFRA, fastapi_app
 
 
 def test_it_follows_changes_outlives_a_bad_config_and_stops_cleanly(project):
-    paths = [f"/p{n}" for n in range(1500)]
+    paths = [f"/p{n}" for n in range(300)]
     project.write({"app.py": fastapi_app(*paths), "nifra.toml": "ap = 1"})
     command = [NIFRA, "check", "--lints-only", "--watch", "--json", "-C", project.root]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as watcher:
@@ -32,7 +32,7 @@ def test_it_follows_changes_outlives_a_bad_config_and_stops_cleanly(project):
                 (project.root / "next").replace(project.root / "app.py")
                 assert after({})["errors"] == count
                 sizes.append(psutil.Process(watcher.pid).memory_info().rss)
-            assert sizes[-1] - sizes[2] < 8_000_000
+            assert sizes[-1] - sizes[2] < 3_000_000
         finally:
             watcher.send_signal(signal.SIGINT)
             errors = watcher.communicate()[1]

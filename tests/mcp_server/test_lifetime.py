@@ -1,11 +1,13 @@
 """Slow calls, cancelled calls, many calls, and the end of the server."""
 
 import os
+import signal
 import stat
 
 import anyio
 import pytest
 
+from nifra.analyzers.typecheck.plan import RESIDENT
 from nifra.core.parallel import map_on_all_cores
 
 from ..support.mcp import are_gone, served, until
@@ -43,6 +45,60 @@ async def test_a_slow_analysis_reports_progress_answers_pings_and_can_be_cancell
     assert not (project.root / ".nifra/cache/python-facts").exists()
 
 
+def pyrights_of(nifra):
+    return [child for child in nifra.process.children() if str(RESIDENT) in child.cmdline()]
+
+
+async def test_pyright_stays_warm_and_sees_each_change(project):
+    project.write({"a.py": "def get(): return 1", "b.py": "import a\nn: int = a.get()"})
+    async with served(project.root) as nifra:
+
+        async def failing_files():
+            return [found["file"] for found in (await nifra.call("nifra_check"))["diagnostics"]]
+
+        assert await failing_files() == []
+        (first,) = pyrights_of(nifra)
+        project.write({"a.py": "def get(): return ''"})
+        assert await failing_files() == ["b.py"]
+        (project.root / "b.py").rename(project.root / "c.py")
+        assert await failing_files() == ["c.py"]
+        assert pyrights_of(nifra) == [first]
+        project.write({"pyrightconfig.json": '{"reportAssignmentType": false}'})
+        assert await failing_files() == []
+        assert len(pyrights_of(nifra)) == 1
+
+
+async def test_cancelling_a_type_check_ends_pyright(project):
+    write_large_app(project, 60)
+    said = []
+
+    async def on_progress(done, total, message):
+        said.append(message)
+
+    async with served(project.root) as nifra:
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(nifra.client.call_tool, "nifra_check", {}, None, on_progress)
+            await until(lambda: "Checking types" in said)
+            (working,) = pyrights_of(nifra)
+            calls.cancel_scope.cancel()
+        await until(lambda: are_gone([working]))
+        assert (await nifra.call("nifra_routes"))["routes"]
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, None])
+async def test_neither_pyright_nor_the_app_outlives_the_server(project, ending):
+    project.write({"app.py": fastapi_app("/a")})
+    async with served(project.root) as nifra:
+        await nifra.call("nifra_check")
+        await nifra.call("nifra_run", path="/a", warm=True)
+        started = nifra.process.children(recursive=True)
+        assert pyrights_of(nifra) and any("python" in child.name() for child in started)
+        if ending:
+            nifra.process.send_signal(ending)
+            await until(lambda: are_gone(started))
+    await until(lambda: are_gone([nifra.process, *started]))
+
+
 async def test_concurrent_analyses_agree(project):
     write_large_app(project, 30)
     project.write({"app.py": fastapi_app("/a", "/a")})
@@ -67,8 +123,8 @@ async def test_memory_stays_flat(project):
                 await nifra.call("nifra_check", lintsOnly=True, noCache=True)
             return nifra.process.memory_info().rss / 1e6
 
-        early = await megabytes_after(50)
-        assert await megabytes_after(200) < early + 8
+        early = await megabytes_after(30)
+        assert await megabytes_after(100) < early + 5
 
 
 def test_a_forked_worker_holds_no_pipe_of_its_parent():

@@ -84,3 +84,32 @@ async def test_one_server_answers_for_each_app(repository):
             assert routes[0]["path"] == "/" + named.rpartition("/")[2]
         assert "orders, users" in await nifra.refused("nifra_routes")
         assert (await nifra.call("nifra_rule"))["rules"]
+
+
+SHOWS_VARIABLES = """
+import os
+from fastapi import FastAPI
+app = FastAPI()
+@app.get("/")
+def names(): return sorted(name for name in os.environ if name.startswith("FROM_"))
+"""
+
+
+@pytest.mark.anyio
+async def test_each_app_sees_its_own_env_file_and_the_server_none(repository):
+    repository.write({".env": "FROM_ROOT=1", "shared.env": "FROM_FLAG=1"})
+    folders = {"orders": "apps/orders", "users": "apps/users", "topic": ".worktrees/topic"}
+    for name, folder in folders.items():
+        source = "src/app.py" if name == "orders" else "app.py"
+        repository.write(
+            {f"{folder}/{source}": SHOWS_VARIABLES, f"{folder}/.env": f"FROM_{name}=1"}
+        )
+    async with served(repository.root, "--env-file", "shared.env") as nifra:
+        # A value that the server had taken in would reach the apps that run later.
+        for name, folder in folders.items():
+            answer = await nifra.call("nifra_run", dir=folder, path="/", warm=True)
+            assert answer["body"] == ["FROM_FLAG", f"FROM_{name}"]
+        await nifra.call("nifra_check", dir="users")
+        (pyright,) = (p for p in nifra.process.children() if "--outputjson" in p.cmdline())
+        held = [*nifra.process.environ(), *pyright.environ()]
+        assert [name for name in held if name.startswith("FROM_")] == []
