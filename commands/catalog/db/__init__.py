@@ -1,0 +1,1 @@
+"""Read the declared development database, and never change it."""

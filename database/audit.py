@@ -1,0 +1,147 @@
+"""The log of calls, `.nifra/db-audit.jsonl`. It never holds a row."""
+
+import fcntl
+import os
+import re
+import time
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import xxhash
+
+from ..analyzers.sql.guard import LONGEST_STATEMENT
+from ..analyzers.sql.tokens import flattened, tokens_of
+from ..core.cache import STATE_FOLDER, state_folder
+from ..core.config import DevDatabase
+from ..core.diagnostics import Record
+from ..core.errors import NifraError
+from ..core.redaction import MASK, Redactor
+from .cells import shortened
+from .exposure import Exposure
+from .messages import Answer, Engine, Mode, Question, Tool
+from .refusals import Code
+
+LOG = "db-audit.jsonl"
+OLDER_LOG = "db-audit.1.jsonl"
+ROTATES_AT = 1_000_000
+_LONGEST_SQL = 4000
+_MAY_GUESS_A_SECRET = (Code.COLUMN_REFUSED, Code.TABLE_EXCLUDED, Code.WRITE_REFUSED, Code.CONFIG)
+
+
+class Entry(Record):
+    time: str
+    tool: Tool
+    ok: bool
+    duration_ms: int
+    engine: Engine | None = None
+    sql: str | None = None
+    fingerprint: str | None = None
+    mode: Mode = "rows"
+    table: str = ""
+    row_count: int | None = None
+    code: Code | None = None
+    cancelled: bool = False
+
+
+def entry_for(
+    asked: Question, found: Answer, declared: DevDatabase | None, redactor: Redactor, seconds: float
+) -> Entry:
+    entry = Entry(
+        time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        asked.tool,
+        found.ok,
+        round(seconds * 1000),
+        found.engine,
+        mode=asked.mode,
+        table=shortened(_encodable(asked.table), redactor),
+        row_count=found.row_count,
+        code=found.refusal.code if found.refusal else None,
+    )
+    if asked.tool == "query":
+        sql = _encodable(asked.sql[:LONGEST_STATEMENT])
+        shape, bare = _without_values(sql, found.engine or "postgres")
+        # A value that is compared with a hidden column is a secret of no known shape.
+        is_sensitive = (
+            entry.code in _MAY_GUESS_A_SECRET
+            or not declared
+            or any(map(Exposure(declared).may_hide, set(re.findall(r"\w+", shape or sql))))
+        )
+        entry.sql = shortened(bare if is_sensitive else sql, redactor, _LONGEST_SQL)
+        entry.fingerprint = xxhash.xxh64_hexdigest((shape or bare).encode())
+    return entry
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _without_values(sql: str, engine: Engine) -> tuple[str, str]:
+    """Its tokens alone, which other values and layouts share; and its text with `?` for values."""
+    tokens = flattened(tokens_of(sql, engine) or [])
+    if not tokens:
+        return "", re.sub(r"""(?s)['"$\d].*""", MASK, sql)
+    pieces: list[str] = []
+    done = 0
+    for token in tokens:
+        if token.kind == "literal" and token.start >= done:
+            pieces += sql[done : token.start], "?"
+            done = token.end
+    shape = " ".join("?" if t.kind == "literal" else t.text for t in tokens if t.syntax != ";")
+    return shape, "".join(pieces) + sql[done:]
+
+
+class Log:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._open().close()
+
+    def append(self, entry: Entry) -> None:
+        line = msgspec.json.encode(entry) + b"\n"
+        lock = os.open(self._folder, os.O_RDONLY)  # the folder's, since rotation renames the file
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            with suppress(FileNotFoundError):
+                if (self._folder / LOG).lstat().st_size + len(line) > ROTATES_AT:
+                    (self._folder / LOG).replace(self._folder / OLDER_LOG)
+            with self._open() as file:
+                file.write(line)
+        finally:
+            os.close(lock)
+
+    def _open(self):
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
+        descriptor = os.open(self._folder / LOG, flags, 0o600)
+        os.fchmod(descriptor, 0o600)
+        return open(descriptor, "ab")
+
+
+@contextmanager
+def opened(root: Path) -> Generator[Log]:
+    try:
+        yield Log(state_folder(root))
+    except OSError as error:
+        raise NifraError(
+            f"{STATE_FOLDER}/{LOG} cannot be written: {error.strerror}.",
+            "Every call is recorded there: make it a plain file that you may write, or remove it.",
+        ) from None
+
+
+def entries(root: Path) -> list[Entry]:
+    """The newest first. A line that was cut short is skipped."""
+    found: list[Entry] = []
+    for name in (OLDER_LOG, LOG):
+        try:
+            lines = (root / STATE_FOLDER / name).read_bytes().splitlines()
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise NifraError(
+                f"{STATE_FOLDER}/{name} cannot be read: {error.strerror}.",
+                "Only its owner may read it: ask as that user.",
+            ) from None
+        for line in lines:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                found.append(msgspec.json.decode(line, type=Entry))
+    return found[::-1]
