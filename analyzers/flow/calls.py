@@ -150,7 +150,10 @@ def _call_project(
     frame: Frame, callee: Flow, site: CallSite, is_awaited: bool, in_thread: bool = False
 ) -> Flow | None:
     """None where the callee is not the project's."""
-    target, given = callee.ref, list[Flow]()
+    target = callee.ref
+    if target is None or type(target) is External:
+        return None
+    given: list[Flow] = []
     if type(target) is Object or (type(target) is Shape and target.kind == "instance"):
         target = members.attribute(frame, callee, "__call__").ref
     while type(target) is Method:

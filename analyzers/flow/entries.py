@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..auth import called_function
@@ -296,6 +297,7 @@ def _innermost(function: Function) -> Iterator[Function]:
             yield from [*_innermost(inner)] or [inner]
 
 
+@lru_cache(maxsize=256)
 def _of_path_part(regex: str) -> Flow:
     """A converter that admits no quote and no dot leaves nothing to fear."""
     pattern = compiled(regex)

@@ -53,7 +53,7 @@ def call(
             frame.summary.library_calls.append((site.node, ref.name))
         if meaning.blocks and not is_awaited:
             frame.report("blocking", site.node, ref.name, site)
-    if tables.is_watched(site.node) or last in tables.WATCHED_WORDS:
+    if not frame.serves_request and (tables.is_watched(site.node) or last in tables.WATCHED_WORDS):
         frame.report("watched", site.node, last, site)
     marks = 0
     for flow in (*site.positional, *site.named.values()):

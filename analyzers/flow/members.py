@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..evaluation.classes import find_in_class, is_enum, library_bases, namespace_of, project_bases
@@ -83,7 +84,10 @@ def attribute(frame: Frame, owner: Flow, name: str) -> Flow:
         frame.is_marked |= bool(marks)
         return Flow(_REQUEST_PARTS.get(name), marks)
     if type(ref) is Class:
-        return _of_class(frame, ref, name)
+        known = frame.summaries.class_members
+        if (ref, name) not in known:
+            known[ref, name] = _of_class(frame, ref, name)
+        return known[ref, name]
     if type(ref) is Object and isinstance(ref.maker, Class):
         if name in ref.attrs:
             return named(frame, lift(frame.m, ref.attrs[name], is_setting=True), name)
@@ -95,17 +99,18 @@ def attribute(frame: Frame, owner: Flow, name: str) -> Flow:
         return Flow(COLUMN)
     marks = owner.marks & UNTRUSTED if type(ref) is not Shape else 0
     if type(ref) is External:
-        return _of_library(frame, ref, name, marks)
+        return _of_library(ref.name, name, marks)
     if name == "request" and not marks:
         return Flow(THE_REQUEST) if frame.serves_request else NOTHING
     return named(frame, Flow(None, marks), name)
 
 
-def _of_library(frame: Frame, owner: External, name: str, marks: int) -> Flow:
-    member = External(f"{owner.name}.{name}")
-    if member.key in tables.REQUEST_OBJECTS and name.islower() and "(" not in owner.name:
+@lru_cache(maxsize=16384)
+def _of_library(owner: str, name: str, marks: int) -> Flow:
+    member = External(f"{owner}.{name}")
+    if member.key in tables.REQUEST_OBJECTS and name.islower() and "(" not in owner:
         return Flow(THE_REQUEST)
-    if owner.name.startswith(("pathlib.", "urllib.")):
+    if owner.startswith(("pathlib.", "urllib.")):
         marks &= tables.KEEPS_MARKS.get(name, UNTRUSTED)
     elif marks and name == "filename":
         return Flow(None, marks)
@@ -135,16 +140,20 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Flow:
 
 def _of_instance(frame: Frame, owner: Flow, cls: Class, name: str) -> Flow:
     m, marks = frame.m, owner.marks & UNTRUSTED
+    known = frame.summaries.declared_fields
+    if found := known.get((cls, name, marks)):
+        return found
     for base in project_bases(m, cls):
         scope = namespace_of(m, base)
         member = scope.vars.get(name, MISSING)
         declared = base.annotations.get(name)
         if declared and declared.annotation:
-            if not marks:
-                return named(frame, Flow(Typed(declared.annotation, scope)), name)
-            is_validated = _has_validator(frame, cls, name)
-            marks &= ~(DANGERS if is_validated else ruled_out_by(m.read(member)))
-            return named(frame, of_type(m, m.annotation(declared.annotation, scope), marks), name)
+            found = Flow(Typed(declared.annotation, scope))
+            if marks:
+                is_validated = _has_validator(frame, cls, name)
+                left = marks & ~(DANGERS if is_validated else ruled_out_by(m.read(member)))
+                found = of_type(m, m.annotation(declared.annotation, scope), left)
+            return known.setdefault((cls, name, marks), named(frame, found, name))
         if member is not MISSING:
             value = undecorated(m.force(member))
             if isinstance(value, Function):

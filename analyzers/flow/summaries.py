@@ -34,6 +34,8 @@ class Summaries:
         self.m = m
         self.follows_calls = follows_calls
         self.globals: dict[tuple[Scope, str], Flow] = {}
+        self.class_members: dict[tuple[Class, str], Flow] = {}
+        self.declared_fields: dict[tuple[Class, str, int], Flow] = {}  # by the owner's marks too
         self.converted_parameters: set[str] = set()  # in paths: no route lets them be any text
         self.loop_depth = 0
         self._known: dict[Function, dict[tuple[Flow, ...], Summary]] = {}

@@ -8,8 +8,8 @@ def check(project: Project) -> Iterator[Finding]:
     """Request data decides the host of a redirect, unchecked.
 
     A link to your site can then send its reader to any other. `startswith("/")` alone is no check,
-    as `//evil.example` passes it, and the Referer header is request data too. A URL that a framework redirects
-    to, as from `get_success_url`, is reported where it is returned.
+    as `//evil.example` passes it, and the Referer header is request data too. A URL that a
+    framework redirects to, as from `get_success_url`, is reported where it is returned.
 
     ## Wrong
     ```python
