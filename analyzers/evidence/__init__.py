@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ..analysis import Analysis
     from ..routes.model import Route
 
-__all__ = ["KINDS", "Cover", "evidence_of"]
+__all__ = ["KINDS", "Cover", "evidence_of", "unknown_evidence"]
 
 
 def evidence_of(analysis: Analysis) -> Mapping[Route, list[Cover]]:
@@ -19,3 +19,10 @@ def evidence_of(analysis: Analysis) -> Mapping[Route, list[Cover]]:
     from .survey import Survey
 
     return analysis.part(Survey).evidence
+
+
+def unknown_evidence(analysis: Analysis) -> list[str]:
+    """The names under `[assurance.evidence]` that name nothing."""
+    from .survey import Survey
+
+    return analysis.part(Survey).declared.unknown

@@ -11,6 +11,13 @@ RATE_LIMITED = "rate-limited"
 VALIDATED_BODY = "validated-body"
 TYPED_RESPONSE = "typed-response"
 KINDS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED, VALIDATED_BODY, TYPED_RESPONSE)
+SIGNED_IN, PRIVILEGED = (AUTHENTICATED,), (AUTHENTICATED, AUTHORIZED)
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+def methods_of(method: str) -> tuple[str, ...]:
+    """What a route's method stands for."""
+    return ("GET", "POST", "PUT", "PATCH", "DELETE") if method == "*" else (method,)
 
 
 class Cover(NamedTuple):

@@ -6,7 +6,7 @@ from ..evaluation.values import External, Value
 from .probe import request
 from .probe.names import litestar_option
 from .probe.samples import Sample
-from .probe.values import UNKNOWN, VAGUE, Varying, apply, as_pattern, plain_truth
+from .probe.values import UNKNOWN, VAGUE, Varying, apply, as_pattern, is_tuple, plain_truth
 
 
 def litestar_bypass(option: Callable[[str, Value], Value], key_name: str, key: Value) -> Varying:
@@ -26,7 +26,7 @@ def litestar_bypass(option: Callable[[str, Value], Value], key_name: str, key: V
         opted_out = litestar_option(sample.route, key) if key else None
         return matches.compute(sample) if plain_truth(opted_out) is False else opted_out
 
-    return Varying(skips, matches.hints)
+    return Varying(skips, matches.hints, matches.reads_path)
 
 
 def _search(pattern: Value, path: str) -> bool:
@@ -35,8 +35,7 @@ def _search(pattern: Value, path: str) -> bool:
 
 def _names(listed: Value) -> Value:
     """`ScopeType.HTTP` and `HttpMethod.GET` are known by their last names."""
-    if listed is not None and type(listed) is not tuple:
-        return UNKNOWN
-    items: Value = listed or ()
-    names = tuple(item.last if isinstance(item, External) else item for item in items)
-    return apply(lambda texts: [text.upper() for text in texts], names)
+    if not is_tuple(listed):
+        return () if listed is None else UNKNOWN
+    names = [item.last if isinstance(item, External) else item for item in listed]
+    return tuple(map(str.upper, names)) if all(type(name) is str for name in names) else UNKNOWN

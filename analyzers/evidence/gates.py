@@ -15,6 +15,7 @@ from ..routes.registry import Link
 from ..routes.views import VERBS, name_of, unwrap
 from .exemptions import litestar_bypass
 from .probe import calls, request
+from .probe.decorators import USER_TEST
 from .probe.names import member_or
 from .probe.values import HANDLER, UNKNOWN, Part, Varying, bare, is_concrete, lifted
 from .probe.walk import Walk
@@ -35,7 +36,7 @@ def link_gate(route: Route, link: Link) -> Gate | None:
         target, given = target.arguments.get(0, "middleware"), target.arguments
     if link.kind == "middleware" and given and given.has("dispatch"):
         target, given = given.get(None, "dispatch"), None
-    if not calls.is_own(target):
+    if not (calls.is_own(target) or library_key(target) == USER_TEST):
         return None
     run: Callable[[Walk], object]
     key: Hashable = link

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import filterfalse
@@ -10,7 +11,7 @@ from ...core.diagnostics import Place
 from ...core.files import is_test_file
 from ..evaluation.classes import library_bases
 from ..evaluation.machine import Machine
-from ..evaluation.values import MISSING, Dict, External, Object, Value, library_key
+from ..evaluation.values import MISSING, Dict, Object, Value, library_key
 from ..flow.options import functions_in, value_of
 from ..python import nodes as n
 from ..python.text import last_name
@@ -20,17 +21,18 @@ from ..routes.frameworks.rest_framework import action_options
 from ..routes.model import Route
 from ..routes.registry import Link
 from ..routes.views import name_of, unwrap
-from .cover import CSRF, RATE_LIMITED, Cover
-from .libraries import app_setting, applies, is_library_middleware, is_marked
+from .cover import CSRF, RATE_LIMITED, SAFE_METHODS, Cover
+from .libraries import applies, is_library_middleware, is_marked
 from .permissions import is_rest_view
+from .probe.decorators import app_setting
 from .probe.members import items_of
 from .probe.names import member_or
-from .probe.samples import SAFE_METHODS
 from .probe.values import lifted
 
 _SESSION = "rest_framework.authentication.SessionAuthentication"
 _THROTTLES = ("UserRateThrottle", "AnonRateThrottle", "AuthRateThrottle", "SimpleRateThrottle")
 _CHOOSERS = {"authentication_classes": "get_authenticators", "throttle_classes": "get_throttles"}
+_WTF_CALL = re.compile(r"flask_wtf\..*CSRFProtect")
 _WTF_WORDS = frozenset({"CSRFProtect", "init_app", "exempt"})
 
 
@@ -99,7 +101,7 @@ class Protections:
 
     @cached_property
     def _wtf_setup(self) -> tuple[Place | None, list[Value]]:
-        """Where it is given the app, and the views and routers exempted; None for an unknown one."""
+        """Where it is given the app, and each view or router exempted (None if unknown)."""
         m, place, exempt = self._m, None, list[Value]()
         if not m.codebase.mentioning(b"CSRFProtect"):
             return place, exempt
@@ -119,9 +121,8 @@ class Protections:
                         target = unwrap(m, value_of(m, call.args[0], function.scope))
                         held = getattr(target.target, "state", None)
                         exempt.append(target.function or held)
-                    elif call in sure and isinstance(callee, External):
-                        if callee.name.startswith("flask_wtf.") and "CSRFProtect" in callee.name:
-                            place = Place(path, call.line, call.column)
+                    elif call in sure and _WTF_CALL.match(getattr(callee, "name", "")):
+                        place = Place(path, call.line, call.column)
         return place, exempt
 
 

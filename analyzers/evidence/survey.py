@@ -10,13 +10,12 @@ from ..evaluation.values import Class, Either
 from ..routes.model import Route
 from ..routes.registry import Link
 from .contracts import contract_covers
-from .cover import CSRF, Cover
+from .cover import CSRF, SAFE_METHODS, Cover
 from .declared import Declared
 from .dependencies import dependency_gate, root_dependencies, within
 from .gates import link_gate, opening_gate, view_gate
 from .libraries import library_covers
 from .permissions import permission_gate
-from .probe.samples import SAFE_METHODS
 from .probe.walk import Heap
 from .protections import Protections
 from .verdicts import Gate, Judge

@@ -13,10 +13,11 @@ from ..routes.model import Route
 from ..routes.views import name_of
 from .cover import AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED, Cover
 from .probe.samples import always
-from .probe.values import Stop, Varying
+from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Stop, Varying, bare, plain_truth
 from .probe.walk import Heap, TooLong, Walk, checked_methods, merged_heap
 
 _CALLERS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED)
+_NOTHING = Absent()
 
 
 class Gate(NamedTuple):
@@ -41,26 +42,31 @@ class Verdict(NamedTuple):
         ]
 
 
+class _Question(NamedTuple):
+    about: Varying
+    caller: str | None
+    then: dict[bool | None, _Question | Verdict]
+
+
 class Judge:
     """A verdict holds for every route that gives the same answers to what the gate asked."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, list[tuple[Heap, Verdict]]] = {}
+        self._trees: dict[Hashable, dict[bool | None, _Question | Verdict]] = {}
 
     def verdict(self, gate: Gate, route: Route, heap: Heap) -> Verdict:
-        known = self._known.setdefault(gate.key, [])
-        answers: dict[tuple[Varying, str | None], bool | None] = {}
-
-        def answer(question: Varying, caller: str | None) -> bool | None:
-            if (question, caller) not in answers:
-                answers[question, caller] = always(question, route, checked_methods(route, caller))
-            return answers[question, caller]
-
-        for before, verdict in known:
-            if before == heap and all(answer(q, by) == was for q, by, was in verdict.questions):
-                return verdict
-        known.append((heap, _judge(gate, route, heap)))
-        return known[-1][1]
+        branches, answer, depth = self._trees.setdefault((gate.key, *heap.items()), {}), None, 0
+        while isinstance(node := branches.get(answer), _Question):
+            answer = always(node.about, route, checked_methods(route, node.caller))
+            branches, depth = node.then, depth + 1
+        if node:
+            return node
+        verdict = _judge(gate, route, heap)
+        for about, caller, given in verdict.questions[depth:]:
+            question = branches[answer] = _Question(about, caller, {})
+            branches, answer = question.then, given
+        branches[answer] = verdict
+        return verdict
 
 
 def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
@@ -75,11 +81,21 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
                 refusals[caller] = walk.blamed
             elif caller == AUTHENTICATED:
                 left = reduce(merged_heap, walk.admitted)
-                heap = heap if left == heap else left
+                heap = {name: _shared(value) for name, value in left.items()}
     is_vague = any(answer is None for _, answer in anyone.questions)
     may_exempt = bool(anyone.questions) and (is_vague or not anyone.refused)
     questions = [(q, walk.caller, answer) for walk in walks for q, answer in walk.questions]
     return Verdict(refusals, heap, may_exempt, questions)
+
+
+def _shared(value: Value) -> Value:
+    """One of a few values, so that the next gate's verdict can be looked up by it."""
+    if bare(value) is None:
+        return _NOTHING
+    if value is Part.USER:
+        return value
+    truth = plain_truth(value)
+    return UNKNOWN if truth is None else TRUTHY if truth else FALSY
 
 
 def _walk(gate: Gate, walk: Walk) -> Walk:

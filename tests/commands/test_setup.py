@@ -18,7 +18,7 @@ def test_init_writes_a_config_and_a_hook_that_runs(project):
     (project.root.parent / ".git").mkdir()
     project.write({"app.py": fastapi_app("/a", "/a")})
     project.run("init")
-    assert (project.root / "nifra.toml").read_text() == 'app = "app:app"\n'
+    assert (project.root / "nifra.toml").read_text().startswith('app = "app:app"\n')
     (repo,) = yaml.safe_load((project.root.parent / FILE).read_text())["repos"]
     command = [*shlex.split(repo["hooks"][0]["entry"]), "--lints-only"]
     done = subprocess.run(command, cwd=project.root.parent, capture_output=True, text=True)
@@ -48,7 +48,7 @@ def test_init_only_adds_and_is_safe_to_run_again(project, hooks, newline):
 def test_init_does_not_choose_among_several_apps(project):
     project.write({"a.py": fastapi_app("/a"), "b.py": fastapi_app("/b")})
     assert "All of these apps are checked" in project.run("init", "--no-hook").stdout
-    assert tomllib.loads((project.root / "nifra.toml").read_text()) == {}
+    assert "app" not in tomllib.loads((project.root / "nifra.toml").read_text())
     assert not (project.root / FILE).exists()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...evaluation.arguments import Arguments
@@ -25,8 +26,8 @@ from ...evaluation.values import (
 from ...python import nodes as n
 from ...python.text import last_name
 from . import expressions, library
-from .inherited import Model
-from .values import HANDLER, UNKNOWN, Absent, Closure, Part, Stop, Varying, lifted
+from .decorators import guarding, is_guard
+from .values import HANDLER, UNKNOWN, Absent, Closure, Model, Part, Several, Stop, Varying, lifted
 
 if TYPE_CHECKING:
     from .walk import Frame, Walk
@@ -55,6 +56,8 @@ def evaluate_call(w: Walk, node: n.Call) -> Value:
     name = last_name(node.func)
     if owner is MISSING:
         callee = w.evaluate(node.func)
+        if callee is UNKNOWN and positional[:1] == [Part.REQUEST]:
+            w.admit()  # it may be a view that was looked up
     elif (result := library.call_method(w, node, owner, positional, named)) is not MISSING:
         return result
     else:
@@ -82,6 +85,9 @@ def call(
     if callee is HANDLER:
         w.admit()
         raise Stop
+    if isinstance(callee, Several):
+        options = (option if is_own(option) else HANDLER for option in callee.options)
+        return w.either(*(partial(call, w, option, positional, named) for option in options))
     if isinstance(callee, Model):
         return callee.run(positional, named)
     if isinstance(callee, Bound):
@@ -115,7 +121,7 @@ def call(
 
 
 def _is_of_request(w: Walk, value: Value) -> bool:
-    if isinstance(value, Part | Absent | Varying | Closure) or value is HANDLER:
+    if isinstance(value, Part | Absent | Varying | Closure | Several) or value is HANDLER:
         return True
     return isinstance(value, Object) and any(value is made for made in w.made)
 
@@ -162,10 +168,9 @@ def arguments_of(w: Walk, given: Arguments) -> tuple[list[Value], Named]:
 
 
 def wrap(w: Walk, decoration: Decoration, inner: Value) -> Value:
-    """A library's decorator is taken to call what it wraps."""
     decorator = lifted(w.m, decoration.callee)
     if not is_own(decorator):
-        return inner
+        return guarding(w, decorator, decoration.arguments, inner)
     if decoration.arguments:
         decorator = call(w, decorator, *arguments_of(w, decoration.arguments))
     return call(w, decorator, [inner], {})
@@ -174,11 +179,12 @@ def wrap(w: Walk, decoration: Decoration, inner: Value) -> Value:
 def decorated(w: Walk, node: n.FunctionDef, value: Value) -> Value:
     for decorator in reversed(node.decorators):
         written = decorator.value
-        if is_own(w.evaluate(written.func if type(written) is n.Call else written)):
+        callee = w.evaluate(written.func if type(written) is n.Call else written)
+        if is_own(callee) or is_guard(callee):
             value = call(w, w.evaluate(written), [value], {})
     return value
 
 
 def is_own(value: Value) -> bool:
     value = value.maker if isinstance(value, Object) else value
-    return isinstance(value, Function | Class | Bound | Decorated | Closure)
+    return isinstance(value, Function | Class | Bound | Decorated | Closure | Model | Several)

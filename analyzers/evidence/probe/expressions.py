@@ -26,6 +26,7 @@ from .values import (
     bare,
     is_concrete,
     is_lacking,
+    is_tuple,
     plain_truth,
 )
 
@@ -108,7 +109,7 @@ def spread(w: Walk, items: list[n.Expr]) -> Value:
         if type(item) is not n.Star:
             values.append(value)
         else:
-            values += members.items_of(value) or [UNKNOWN] * (type(value) is not tuple)
+            values += members.items_of(value) or [UNKNOWN] * (not is_tuple(value))
     return tuple(values)
 
 
@@ -155,7 +156,7 @@ def _negation(w: Walk, value: Value) -> Value:
 
 
 def _binary(op: str, left: Value, right: Value) -> Value:
-    if op in "+|" and type(left) is type(right) is tuple:
+    if op in "+|" and is_tuple(left) and is_tuple(right):
         return (*left, *right)
     if op == "&" and (is_lacking(left) or is_lacking(right)):
         return Absent(FALSY)
@@ -171,8 +172,8 @@ def _subscript(w: Walk, owner: Value, index: n.Expr) -> Value:
         if type(value) is Absent and owner is not Part.REQUEST:
             raise Stop  # a KeyError
         return value
-    if type(owner) is tuple and type(key) is int and UNKNOWN not in owner:
-        return owner[key] if -len(owner) <= key < len(owner) else UNKNOWN  # pyright: ignore
+    if is_tuple(owner) and type(key) is int and UNKNOWN not in owner:
+        return owner[key] if -len(owner) <= key < len(owner) else UNKNOWN
     if is_concrete(bare(owner)) or type(owner) is Varying:
         return apply(operator.getitem, owner, key)
     return members.entry(w, owner, key)

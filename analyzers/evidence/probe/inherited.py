@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ....core.entity import Entity
 from ...evaluation.values import External, Object, Value
-from ..cover import AUTHENTICATED, AUTHORIZED
+from ..cover import AUTHENTICATED, AUTHORIZED, PRIVILEGED, SAFE_METHODS, SIGNED_IN
 from . import request
-from .samples import SAFE_METHODS
-from .values import HANDLER, TRUTHY, UNKNOWN, Absent, Stop, apply, lifted
+from .values import HANDLER, TRUTHY, UNKNOWN, Absent, Model, Stop, apply, lifted
 
 if TYPE_CHECKING:
     from .walk import Walk
@@ -22,25 +19,18 @@ PASSING_ON = frozenset({"dispatch", "dispatch_request", "__call__", "__acall__"}
 _SCHEME = re.compile(
     r"fastapi\.(HTTP(Bearer|Basic|Digest)|OAuth2(\w+Bearer)?|APIKey\w+|OpenIdConnect)"
 )
-_SIGNED_IN, _PRIVILEGED = (AUTHENTICATED,), (AUTHENTICATED, AUTHORIZED)
 _PERMISSIONS = {
-    "IsAuthenticated": _SIGNED_IN, "IsAdminUser": _PRIVILEGED, "HasAPIKey": _SIGNED_IN,
-    "DjangoModelPermissions": _SIGNED_IN, "DjangoObjectPermissions": _SIGNED_IN,
-    "TokenHasScope": _PRIVILEGED, "TokenHasReadWriteScope": _PRIVILEGED,
+    "IsAuthenticated": SIGNED_IN, "IsAdminUser": PRIVILEGED, "HasAPIKey": SIGNED_IN,
+    "DjangoModelPermissions": SIGNED_IN, "DjangoObjectPermissions": SIGNED_IN,
+    "TokenHasScope": PRIVILEGED, "TokenHasReadWriteScope": PRIVILEGED,
 }  # fmt: skip
 _READ_ONLY_PERMISSIONS = ("IsAuthenticatedOrReadOnly", "DjangoModelPermissionsOrAnonReadOnly")
 _PERMISSION_PACKAGES = ("rest_framework", "oauth2_provider", "ninja_extra")
 _MIXINS = {
-    "LoginRequiredMixin": _SIGNED_IN, "StaffuserRequiredMixin": _PRIVILEGED,
-    "SuperuserRequiredMixin": _PRIVILEGED, "GroupRequiredMixin": _PRIVILEGED,
+    "LoginRequiredMixin": SIGNED_IN, "StaffuserRequiredMixin": PRIVILEGED,
+    "SuperuserRequiredMixin": PRIVILEGED, "GroupRequiredMixin": PRIVILEGED,
 }  # fmt: skip
 _ASKING_MIXINS = {"PermissionRequiredMixin": "has_permission", "UserPassesTestMixin": "test_func"}
-
-
-class Model(Entity):
-    """A library's method, as a function of the call's arguments."""
-
-    run: Callable[[list[Value], dict[str, Value]], Value]
 
 
 def method_of(w: Walk, base: External, name: str, obj: Object) -> Value:
@@ -48,15 +38,15 @@ def method_of(w: Walk, base: External, name: str, obj: Object) -> Value:
     if name == "__init__":
         return Model(lambda _, named: w.heap.update(((id(obj), k), v) for k, v in named.items()))
     if name == "__call__" and is_scheme(base):
-        return Model(lambda *_: call_scheme(w, base, obj))
+        return Model(lambda _, __: call_scheme(w, base, obj))
     if name == "has_permission" and base.last == "PermissionRequiredMixin":
         is_own = base.name.startswith("django.")
         kinds = request.permission_kinds(w.m) if is_own else (AUTHORIZED,)
-        return Model(lambda *_: request.required(w, *kinds))
+        return Model(lambda _, __: request.required(w, *kinds))
     if name == "has_permission" and base.name.startswith(_PERMISSION_PACKAGES):
-        return Model(lambda *_: permission(w, base))
+        return Model(lambda _, __: permission(w, base))
     if name == "get_permissions" and base.name.startswith("rest_framework."):
-        return Model(lambda *_: w.attribute(obj, "permission_classes"))
+        return Model(lambda _, __: w.attribute(obj, "permission_classes"))
     if name == "dispatch" and (base.last in _MIXINS or base.last in _ASKING_MIXINS):
         return Model(partial(_dispatch, w, base, obj))
     if name == "dispatch" and not base.last.endswith("Mixin"):
@@ -87,9 +77,9 @@ def permission(w: Walk, cls: External) -> Value:
     if not cls.name.startswith(_PERMISSION_PACKAGES):
         return UNKNOWN
     reads = apply(operator.contains, SAFE_METHODS, request.METHOD)
-    kinds = _PERMISSIONS.get(cls.last, _SIGNED_IN if cls.last in _READ_ONLY_PERMISSIONS else ())
+    kinds = _PERMISSIONS.get(cls.last, SIGNED_IN if cls.last in _READ_ONLY_PERMISSIONS else ())
     if cls.last.startswith("Django") and w.truth(reads) is False:
-        kinds = _PRIVILEGED  # reading needs no model permission
+        kinds = PRIVILEGED  # reading needs no model permission
     if cls.last in _READ_ONLY_PERMISSIONS and w.truth(reads) is not False:
         return TRUTHY
     return request.required(w, *kinds)

@@ -25,7 +25,7 @@ from ...evaluation.values import (
 from ...python import nodes as n
 from ...python.text import last_name
 from ..cover import AUTHENTICATED, RATE_LIMITED
-from . import expressions, inherited, members, request
+from . import calls, decorators, expressions, inherited, members, request
 from .values import (
     HANDLER,
     TRUTHY,
@@ -33,7 +33,9 @@ from .values import (
     VAGUE,
     Absent,
     Closure,
+    Model,
     Part,
+    Several,
     Stop,
     Varying,
     apply,
@@ -41,6 +43,7 @@ from .values import (
     bare,
     is_concrete,
     is_lacking,
+    is_tuple,
     plain_truth,
 )
 
@@ -84,9 +87,13 @@ def call_method(
         if name in ("get", "pop") and node.args:
             return request.item(w, owner, expressions.key_name(first, node.args[0]), default)
         return Part.FORM if name == "form" else VAGUE if name == "get_full_path" else UNKNOWN
-    if name in _GROWING and type(node.func) is n.Attr and isinstance(owner, tuple | Dict):
-        is_added = name in ("append", "add") and type(owner) is tuple
-        w.assign(node.func.value, (*owner, first) if is_added else UNKNOWN)  # pyright: ignore
+    if (
+        name in _GROWING
+        and type(node.func) is n.Attr
+        and (is_tuple(owner) or isinstance(owner, Dict))
+    ):
+        is_added = name in ("append", "add") and is_tuple(owner)
+        w.assign(node.func.value, (*owner, first) if is_added else UNKNOWN)
         return UNKNOWN
     if name in _TEXT_METHODS and (type(owner) is Varying or is_concrete(bare(owner))):
         if bare(owner) is None:
@@ -116,18 +123,22 @@ def call_unknown(
         name = key.rpartition(".")[2]
     if type(callee) is Absent:  # `user.has_perm(...)`, or `user.is_authenticated()`
         return callee
+    if decorators.is_guard(callee):
+        is_view = any(value is HANDLER or calls.is_own(value) for value in positional[:1])
+        return decorators.call_guard(w, callee, positional, named, is_view)
     if (result := _known(w, key, name, positional, named)) is not MISSING:
         return result
     if isinstance(callee, External) and name in inherited.PASSING_ON:
         w.admit()
     for value in values:  # it may call them
-        if value is HANDLER or isinstance(value, Closure):
+        inner = value.function if isinstance(value, Bound) else value
+        if inner is HANDLER or isinstance(inner, Closure | Several):
             w.either(partial(w.call, value, [], {"**": UNKNOWN}), lambda: None)
     if isinstance(callee, Object) and not isinstance(callee.maker, Class):
         return inherited.call_scheme(w, callee.maker, callee)
     is_library = isinstance(callee, External)
     if any(map(is_lacking, values)):
-        if is_library and LIBRARY_CHECK.fullmatch(callee.name) or name.endswith("_or_404"):
+        if (is_library and LIBRARY_CHECK.fullmatch(callee.name)) or name.endswith("_or_404"):
             raise Stop
         if _LOOKUP.fullmatch(name):
             return Absent(positional[1] if name == "get" and key == "" and positional[1:] else None)
@@ -148,7 +159,7 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
         w.refused = True
         raise Stop
     if key in ("functools.wraps", "functools.update_wrapper"):
-        return first if name == "update_wrapper" else inherited.Model(lambda given, _: given[0])
+        return first if name == "update_wrapper" else Model(lambda given, _: given[0])
     if key == "functools.partial":
         return Bound(first, positional[1:], named)
     if key == "typing.cast" or (name in _ADAPTERS and positional):
@@ -164,7 +175,7 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
         )
     if name in _OF_REQUEST and Part.REQUEST in (first, named.get("scope")):
         return _OF_REQUEST[name]
-    if key == "django.resolve" and type(first) is Varying and not first.hints:
+    if key == "django.resolve" and first is request.PATH:
         return Part.REQUEST
     return _of_auth_library(w, key, positional, named)
 
@@ -175,6 +186,8 @@ def _of_auth_library(w: Walk, key: str, positional: list[Value], named: dict[str
         if not is_optional and w.lacks(AUTHENTICATED):
             raise Stop
         return UNKNOWN
+    if key == "django.AnonymousUser":
+        return Part.USER if w.lacks(AUTHENTICATED) else TRUTHY
     if key == "flask_jwt_extended.get_jwt_identity":
         return Absent() if w.lacks(AUTHENTICATED) else UNKNOWN
     if key.endswith(".get_authorization_scheme_param") and is_lacking(positional[0]):

@@ -24,6 +24,7 @@ from ...evaluation.values import (
     undecorated,
 )
 from ...python import nodes as n
+from ..cover import SAFE_METHODS
 from . import inherited, request
 from .values import (
     HANDLER,
@@ -37,6 +38,7 @@ from .values import (
     bare,
     is_concrete,
     is_lacking,
+    is_tuple,
     lifted,
     plain_truth,
 )
@@ -46,7 +48,7 @@ if TYPE_CHECKING:
 
 _NEXT_LAYER = frozenset({"app", "get_response"})
 _CONSTANTS = {
-    "rest_framework.SAFE_METHODS": ("GET", "HEAD", "OPTIONS"),
+    "rest_framework.SAFE_METHODS": SAFE_METHODS,
     "flask_login.EXEMPT_METHODS": ("OPTIONS",),
     "litestar.HTTP": "http",
     "litestar.WEBSOCKET": "websocket",
@@ -62,11 +64,14 @@ def lookup(w: Walk, name: str) -> Value:
         frame = frame.outer
     value = w.m.evaluate(n.Name(name), w.frame.scope)
     is_global = w.frame.scope.module.scope.vars.get(name) is value
-    return _from_setup(w, value, name) if is_global else _known(lifted(w.m, value))
+    if is_global:
+        return _from_setup(w, value, name)
+    is_changed = _is_mutable(w, value) and _is_changed(w, name, [w.frame.scope.module.path])
+    return UNKNOWN if is_changed else _known(lifted(w.m, value))
 
 
 def _from_setup(w: Walk, value: Value, name: str) -> Value:
-    if isinstance(w.m.read(value), Seq | Dict) and _is_changed_somewhere(w, name):
+    if _is_mutable(w, value) and _is_changed(w, name, w.m.codebase.mentioning(name.encode())):
         return UNKNOWN
     return _known(lifted(w.m, value, may_change=True))
 
@@ -77,14 +82,18 @@ def _known(value: Value) -> Value:
     return value
 
 
-def _is_changed_somewhere(w: Walk, name: str) -> bool:
+def _is_mutable(w: Walk, value: Value) -> bool:
+    value = w.m.read(value)
+    return value.kind != "tuple" if isinstance(value, Seq) else isinstance(value, Dict)
+
+
+def _is_changed(w: Walk, name: str, paths: list[str]) -> bool:
     """A list of exemptions that code adds to may hold more than the set-up was seen to put in."""
-    known: dict[str, bool] = w.m.shared.setdefault("changed collections", {})
-    if name not in known:
-        codebase, change = w.m.codebase, re.compile(rb"\b" + re.escape(name.encode()) + _CHANGE)
-        files = codebase.snapshot.files
-        known[name] = any(change.search(files[p].data) for p in codebase.mentioning(name.encode()))
-    return known[name]
+    known: dict[tuple[str, ...], bool] = w.m.shared.setdefault("changed collections", {})
+    if (key := (name, *paths)) not in known:
+        change, files = re.compile(re.escape(name.encode()) + _CHANGE), w.m.codebase.snapshot.files
+        known[key] = any(change.search(files[path].data) for path in paths)
+    return known[key]
 
 
 def attribute(w: Walk, owner: Value, name: str, default: Value = None) -> Value:
@@ -163,9 +172,9 @@ def entry(w: Walk, owner: Value, key: Value, default: Value = None) -> Value:
 
 def items_of(value: Value) -> list[Value] | None:
     items: Value = bare(value)
-    if type(items) is not tuple:
+    if not is_tuple(items):
         return None
-    return [Absent(item) if type(value) is Absent else item for item in items]  # pyright: ignore
+    return [Absent(item) if type(value) is Absent else item for item in items]
 
 
 def truth(w: Walk, value: Value) -> bool | None:

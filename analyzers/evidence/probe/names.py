@@ -2,7 +2,7 @@
 
 from ...evaluation.classes import find_in_class
 from ...evaluation.machine import Machine
-from ...evaluation.values import MISSING, Class, Module, Object, Value, library_key
+from ...evaluation.values import MISSING, Class, Dict, Module, Object, Value, library_key
 from ...python import nodes as n
 from ...python.walk import find_all
 from ...routes.model import Route
@@ -87,10 +87,10 @@ def litestar_option(route: Route, key: str) -> Value:
         return lifted(m, route.entry.options.raw(None, key))
     for layer in (route.entry, *reversed(route.routers)):
         table: Value = layer.options.get(None, "opt")
-        if layer.options.open or not (table is None or isinstance(table, dict)):
+        if layer.options.open or not (table is None or isinstance(table, Dict)):
             return UNKNOWN
         if table and key in table:
-            return lifted(m, table[key])  # pyright: ignore
+            return lifted(m, table[key])
     return None
 
 

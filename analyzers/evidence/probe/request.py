@@ -15,7 +15,7 @@ from ...routes.frameworks.django_settings import has_settings, setting
 from ..cover import AUTHENTICATED, AUTHORIZED, CSRF
 from . import names
 from .samples import Sample
-from .values import TRUTHY, UNKNOWN, Absent, Part, Varying, apply, lifted
+from .values import TRUTHY, UNKNOWN, Absent, Part, Varying, apply, is_tuple, lifted
 
 if TYPE_CHECKING:
     from .walk import Walk
@@ -67,13 +67,11 @@ def _namespace(sample: Sample) -> Value:
 
 
 def _view_name(sample: Sample) -> Value:
-    parts = names.namespaces_of(sample.route), names.url_name_of(sample.route)
-    return apply(lambda spaces, name: ":".join((*spaces, name)), *parts)
+    spaces, name = names.namespaces_of(sample.route), names.url_name_of(sample.route)
+    return apply(":".join, (*spaces, name)) if is_tuple(spaces) else UNKNOWN
 
 
 _OF_ROUTE: dict[str, Callable[[Sample], Value]] = {
-    "path": _path,
-    "path_info": _path,
     "root_path": lambda s: UNKNOWN if any(i.is_mount for i in s.route.includes) else "",
     "method": lambda s: None if s.method == "WS" else s.method,
     "type": lambda s: "websocket" if s.method == "WS" else "http",
@@ -84,7 +82,7 @@ _OF_ROUTE: dict[str, Callable[[Sample], Value]] = {
     "namespace": _namespace,
     "view_name": _view_name,
 }
-PATH, METHOD = Varying(_path), Varying(_OF_ROUTE["method"])
+PATH, METHOD = Varying(_path, reads_path=True), Varying(_OF_ROUTE["method"])
 
 
 def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
@@ -102,6 +100,8 @@ def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
             return w.heap[name]
         if is_anonymous and name != "user":
             return Absent(default)
+    if name in ("path", "path_info"):
+        return PATH
     if name in _OF_ROUTE:
         return Varying(_OF_ROUTE[name])
     return _PARTS.get(name, UNKNOWN)
@@ -150,7 +150,7 @@ def _denies_anonymous(m: Machine) -> bool:
     if declared is MISSING:
         return True
     backends: Value = lifted(m, declared)
-    return type(backends) is tuple and all(_is_plain_backend(m, name) for name in backends)  # pyright: ignore
+    return is_tuple(backends) and all(_is_plain_backend(m, name) for name in backends)
 
 
 def _is_plain_backend(m: Machine, name: Value) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...routes.matching import compiled
@@ -11,8 +12,6 @@ from ...routes.model import Route
 from ...routes.patterns import Part, regex_of
 from .values import Varying, plain_truth
 
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-ANY_METHOD = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _FILLERS = ("1", "a", "A-b_.c", "123e4567-e89b-12d3-a456-426614174000", "1.5", "2024", "en/", "")
 
 
@@ -22,14 +21,10 @@ class Sample(NamedTuple):
     path: str | None  # none where no example of the route's pattern could be made
 
 
-def methods_of(route: Route) -> tuple[str, ...]:
-    return ANY_METHOD if route.method == "*" else (route.method,)
-
-
 def always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | None:
     """The value's truth, if it is the same for every request that reaches the route."""
     answers = set[bool | None]()
-    for path in _paths(route, value.hints):
+    for path in _paths(route, value.hints) if value.reads_path else [None]:
         for method in methods:
             result = value.compute(Sample(route, method, path))
             answers.add(True if isinstance(result, re.Match) else plain_truth(result))
@@ -45,20 +40,16 @@ def _paths(route: Route, hints: tuple[str, ...]) -> Iterator[str | None]:
     if not free:
         yield route.path
         return
-    fitting = {at: [text for text in _FILLERS if _fits(parts[at].regex, text)] for at in free}
-    for at in free:
-        fitting[at] = fitting[at] or [parts[at].text] * (parts[at].name is None)
-    if not all(fitting.values()):
+    fillers = {at: _fillers(parts[at]) for at in free}
+    if not all(fillers.values()):
         yield None
         return
-    ordinary = [fitting[at][0] if at in fitting else part.text for at, part in enumerate(parts)]
+    ordinary = [fillers[at][0] if at in fillers else part.text for at, part in enumerate(parts)]
     yield "".join(ordinary)
-    if not hints:
-        return
-    pieces = dict.fromkeys(piece for hint in hints for piece in _pieces(hint))
     for at in free:
-        for text in (*fitting[at][1:], *(x for x in pieces if _fits(parts[at].regex, x))):
-            yield "".join([*ordinary[:at], text, *ordinary[at + 1 :]])
+        before, after = "".join(ordinary[:at]), "".join(ordinary[at + 1 :])
+        for text in (*fillers[at][1:], *_lookalikes(parts[at].regex, hints)):
+            yield before + text + after
     segments, whole = "".join(ordinary).split("/"), regex_of(parts)
     for hint in hints:
         start = hint.rstrip("/").split("/")
@@ -67,6 +58,20 @@ def _paths(route: Route, hints: tuple[str, ...]) -> Iterator[str | None]:
                 yield path
 
 
+@lru_cache(maxsize=4096)
+def _fillers(part: Part) -> list[str]:
+    return [text for text in _FILLERS if _fits(part.regex, text)] or [part.text] * (
+        part.name is None
+    )
+
+
+@lru_cache(maxsize=1024)
+def _lookalikes(regex: str, hints: tuple[str, ...]) -> list[str]:
+    pieces = dict.fromkeys(piece for hint in hints for piece in _pieces(hint))
+    return [piece for piece in pieces if _fits(regex, piece)]
+
+
+@lru_cache(maxsize=4096)
 def _is_free(part: Part) -> bool:
     return part.name is not None or part.regex != re.escape(part.text)
 

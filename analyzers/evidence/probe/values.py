@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard, cast
 
 from ....core.entity import Entity
 from ...evaluation.machine import Machine
@@ -58,15 +58,28 @@ class Absent(Entity):
 
 
 class Varying(Entity):
-    """A value that depends on the route. `hints` are the texts that it is compared with."""
+    """A value that depends on the route. `hints` are the texts that its path is compared with."""
 
     compute: Callable[[Sample], Value]
     hints: tuple[str, ...] = ()
+    reads_path: bool = False
 
 
 class Closure(Entity):
     function: Function
     outer: Frame
+
+
+class Model(Entity):
+    """A library's callable, as a function of the call's arguments."""
+
+    run: Callable[[list[Value], dict[str, Value]], Value]
+
+
+class Several(Entity):
+    """One of these, of which some can be called."""
+
+    options: list[Value]
 
 
 class Stop(Exception):
@@ -77,9 +90,13 @@ VAGUE = Varying(lambda sample: UNKNOWN)
 """Depends on the route, in a way that is not understood."""
 
 
+def is_tuple(value: Value) -> TypeGuard[tuple[Value, ...]]:
+    return type(value) is tuple
+
+
 def is_concrete(value: Value) -> bool:
-    if type(value) is tuple:
-        return all(map(is_concrete, value))  # pyright: ignore
+    if is_tuple(value):
+        return all(map(is_concrete, value))
     return isinstance(value, (*PRIMITIVES, slice, re.Pattern))
 
 
@@ -107,7 +124,9 @@ def apply(operation: Callable[..., Value], *values: Value) -> Value:
         given = [value.compute(sample) if type(value) is Varying else value for value in operands]
         return UNKNOWN if UNKNOWN in given else _attempt(operation, given)
 
-    return Varying(compute, tuple(hint for value in operands for hint in _hints(value)))
+    if not any(value.reads_path for value in varying):
+        return Varying(compute)
+    return Varying(compute, tuple(hint for value in operands for hint in _hints(value)), True)
 
 
 def _attempt(operation: Callable[..., Value], operands: list[Value]) -> Value:
@@ -115,16 +134,19 @@ def _attempt(operation: Callable[..., Value], operands: list[Value]) -> Value:
         result: Value = operation(*operands)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return UNKNOWN
-    return tuple(result) if type(result) is list else result  # pyright: ignore
+    return tuple(cast("list[Value]", result)) if type(result) is list else result
 
 
 def _hints(value: Value) -> list[str]:
-    if type(value) is tuple:
-        return [hint for item in value for hint in _hints(item)]  # pyright: ignore
+    if is_tuple(value):
+        return [hint for item in value for hint in _hints(item)]
     if isinstance(value, re.Pattern):
         return re.findall(
-            r"[\w/.-]+", re.sub(r"\\[a-zA-Z]|\.[*+]", " ", value.pattern).replace("\\", "")
-        )  # pyright: ignore
+            r"[\w/.-]+",
+            re.sub(r"\\[a-zA-Z]|\.[*+]", " ", cast("re.Pattern[str]", value).pattern).replace(
+                "\\", ""
+            ),
+        )
     return [value] if type(value) is str else [*value.hints] if type(value) is Varying else []
 
 
@@ -140,8 +162,8 @@ def plain_truth(value: Value) -> bool | None:
     value = bare(value)
     if type(value) is Mark:
         return None if value is UNKNOWN else value is not FALSY
-    if type(value) is tuple:
-        return None if value == (UNKNOWN,) else bool(value)  # pyright: ignore
+    if is_tuple(value):
+        return None if value == (UNKNOWN,) else bool(value)
     return bool(value) if isinstance(value, PRIMITIVES) else None
 
 
@@ -149,8 +171,11 @@ def joined(left: Value, right: Value) -> Value:
     """One value that stands for either."""
     if same(left, right):
         return left
+    if any(x is HANDLER or isinstance(x, Closure | Model | Several) for x in (left, right)):
+        options = (o for x in (left, right) for o in (x.options if type(x) is Several else [x]))
+        return Several([*{id(option): option for option in options}.values()])
     truth = plain_truth(left)
-    if truth is None or truth != plain_truth(right) or HANDLER in (left, right):
+    if truth is None or truth != plain_truth(right):
         if is_lacking(left) and is_lacking(right):
             return Absent(UNKNOWN)
         return VAGUE if Varying in (type(left), type(right)) else UNKNOWN
@@ -177,6 +202,5 @@ def lifted(m: Machine, value: Value, *, may_change: bool = False) -> Value:
 
 
 def as_pattern(regex: Value, has_flags: bool = False) -> Value:
-    if has_flags or not isinstance(regex, str | re.Pattern):
-        return UNKNOWN
-    return (compiled(regex) or UNKNOWN) if isinstance(regex, str) else regex  # pyright: ignore
+    source = getattr(regex, "pattern", regex)
+    return (compiled(source) or UNKNOWN) if isinstance(source, str) and not has_flags else UNKNOWN

@@ -14,10 +14,10 @@ from ...python import nodes as n
 from ...python.text import last_name
 from ...python.walk import walk
 from ...routes.model import Route
-from ..cover import CSRF, RATE_LIMITED
+from ..cover import CSRF, RATE_LIMITED, SAFE_METHODS, methods_of
 from . import calls, expressions, members
-from .samples import SAFE_METHODS, always, methods_of
-from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, joined, plain_truth
+from .samples import always
+from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, is_tuple, joined, plain_truth
 
 Heap = dict[Value, Value]  # by name, what is stored on the request; by (id, name), on objects
 _MOST_STEPS = 4000
@@ -48,7 +48,7 @@ class Frame(Entity):
 
 
 def checked_methods(route: Route, caller: str | None) -> tuple[str, ...]:
-    methods = methods_of(route)
+    methods = methods_of(route.method)
     unsafe = tuple(method for method in methods if method not in SAFE_METHODS)
     return (unsafe or methods) if caller == CSRF else methods
 
@@ -205,15 +205,13 @@ class Walk:
 
     def _branch(self, node: n.If, rest: list[n.Stmt]) -> None:
         test = self.evaluate(node.test)
-        otherwise = node.orelse or (
-            rest if type(node.body[-1] if node.body else 0) is n.Return else []
-        )
-        is_limit = _answers_too_many(node.body)
-        if is_limit or _answers_too_many(otherwise):
-            # Only the caller who floods the route is over the limit.
-            is_over = self.lacks(RATE_LIMITED)
-            if not is_over or plain_truth(test) is None:
-                test = is_over == is_limit
+        limits: dict[int, tuple[n.If, bool | None]] = self.m.shared.setdefault("limit tests", {})
+        if id(node) not in limits:
+            limits[id(node)] = node, _when_over_limit(node, rest)
+        if (when_over := limits[id(node)][1]) is not None:
+            is_over = self.lacks(RATE_LIMITED)  # only the caller who floods the route is
+            if not is_over or self.truth(test) is None:
+                test = is_over == when_over
         self.choose(test, partial(self.execute, node.body), partial(self.execute, node.orelse))
 
     def _loop(
@@ -230,8 +228,8 @@ class Walk:
 
         def every_round() -> None:
             known: Value = bare(items)
-            if type(known) is tuple and len(known) <= _MOST_ROUNDS:  # pyright: ignore
-                for item in known:  # pyright: ignore
+            if is_tuple(known) and len(known) <= _MOST_ROUNDS:
+                for item in known:
                     one_round(Absent(item) if type(items) is Absent else item)
             elif plain_truth(items) is not False:
                 for _ in range(2):  # the second sees what the first has changed
@@ -290,6 +288,14 @@ def merged_heap(left: Heap, right: Heap) -> Heap:
         unset = Absent() if type(key) is str else UNKNOWN
         heap[key] = joined(left.get(key, unset), right.get(key, unset))
     return heap
+
+
+def _when_over_limit(node: n.If, rest: list[n.Stmt]) -> bool | None:
+    """For a rate limiter's test, the outcome that leads to 429."""
+    if _answers_too_many(node.body):
+        return True
+    leaves = any(type(last) is n.Return for last in node.body[-1:])
+    return False if _answers_too_many(node.orelse or rest * leaves) else None
 
 
 def _answers_too_many(body: list[n.Stmt]) -> bool:

@@ -1,0 +1,162 @@
+"""L1, route assurance: each route's evidence against what the policy asks of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..analyzers.analysis import Analysis
+from ..analyzers.evidence import Cover, evidence_of, unknown_evidence
+from ..analyzers.evidence.cover import CSRF, SAFE_METHODS, methods_of
+from ..analyzers.routes.records import UnresolvedRecord
+from ..core.config import AssuranceRule
+from ..core.diagnostics import Record
+from .assurance_policy import Policy, Request, check_policy
+
+if TYPE_CHECKING:
+    from ..analyzers.routes.model import Route
+
+_NAMED_ROUTES = 3
+
+
+class Found(Record):
+    kind: str
+    by: str
+    file: str
+    line: int
+
+
+class RouteAssurance(Record):
+    ok: bool
+    method: str
+    path: str
+    app: str
+    file: str
+    line: int
+    rule: str | None  # none where no rule matches
+    required: list[str]
+    found: list[Found]
+    missing: list[str]
+    forbidden: list[str]  # found, though its rule forbids it
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+class AssuranceReport(Record):
+    ok: bool
+    reasons: list[str]  # why not, each with its remedy
+    routes: list[RouteAssurance]
+    unresolved: list[UnresolvedRecord]
+    unused_rules: list[str]
+
+
+def assure(analysis: Analysis) -> AssuranceReport:
+    """Raises NifraError for a policy that cannot mean what it says."""
+    check_policy(analysis.workspace.config.assurance)
+    return analysis.memo("assurance", AssuranceReport, partial(_assess, analysis))
+
+
+def _assess(analysis: Analysis) -> AssuranceReport:
+    from ..analyzers.routes.describe import tags_of
+
+    rules = analysis.workspace.config.assurance.rules
+    policy, effects = Policy(rules), _effects(analysis, rules)
+    uses_tags = any(rule.tags for rule in rules)
+    routes, used = list[RouteAssurance](), set[AssuranceRule | None]()
+    for route, covers in evidence_of(analysis).items():
+        request = Request(
+            "", route.path, tags_of(route) if uses_tags else (), effects.get(route, ())
+        )
+        owners = {m: policy.owner(request._replace(method=m)) for m in methods_of(route.method)}
+        used.update(owners.values())
+        routes.append(_judged(route, covers, owners))
+    unresolved = [
+        UnresolvedRecord(entry.place.file, entry.place.line, entry.reason, entry.prefix)
+        for entry in analysis.table.unresolved
+    ]
+    reasons = _reasons(routes, unresolved, has_policy=bool(rules))
+    reasons += [
+        f"`{name}`, under [assurance.evidence], names no function, class or object."
+        " Correct it or remove it."
+        for name in unknown_evidence(analysis)
+    ]
+    unused = [rule.name for rule in rules if rule not in used]
+    return AssuranceReport(not reasons, reasons, routes, unresolved, unused)
+
+
+def _effects(
+    analysis: Analysis, rules: Collection[AssuranceRule]
+) -> Mapping[Route, Collection[str]]:
+    if not any(rule.effects for rule in rules):
+        return {}
+    from ..analyzers.effects import effects_of
+
+    return {route: found.chains for route, found in effects_of(analysis).items()}
+
+
+def _judged(
+    route: Route, covers: list[Cover], owners: dict[str, AssuranceRule | None]
+) -> RouteAssurance:
+    """A view that takes any method must satisfy the owner of each."""
+    rules = [*dict.fromkeys(rule for rule in owners.values() if rule)]
+    required = [
+        kind
+        for method, rule in owners.items()
+        for kind in (rule.require if rule else ())
+        if not (kind == CSRF and method in SAFE_METHODS)  # no CSRF check applies to those
+    ]
+    required, kinds = [*dict.fromkeys(required)], {cover.kind for cover in covers}
+    missing = [kind for kind in required if kind not in kinds]
+    forbidden = sorted(kinds.intersection(kind for rule in rules for kind in rule.forbid))
+    is_owned = None not in owners.values()
+    place = route.handler_place or route.registration
+    return RouteAssurance(
+        is_owned and not (missing or forbidden),
+        route.method,
+        route.path,
+        route.app.name,
+        place.file,
+        place.line,
+        ", ".join(rule.name for rule in rules) if is_owned else None,
+        required,
+        [Found(cover.kind, cover.by, cover.place.file, cover.place.line) for cover in covers],
+        missing,
+        forbidden,
+    )
+
+
+def _reasons(
+    routes: list[RouteAssurance], unresolved: list[UnresolvedRecord], *, has_policy: bool
+) -> list[str]:
+    reasons: list[str] = []
+    if not routes:
+        reasons.append("No route was found. Set `app` in the config; `nifra doctor` says more.")
+    elif not has_policy:
+        reasons.append("There is no assurance policy. `nifra init` proposes one.")
+    elif unowned := [route for route in routes if route.rule is None]:
+        reasons.append(f"No rule matches {_some(unowned)}. Add one under [[assurance.rules]].")
+    for kind in dict.fromkeys(kind for route in routes for kind in route.missing):
+        lacking = _some([route for route in routes if kind in route.missing])
+        reasons.append(
+            f"`{kind}` is missing on {lacking}. Add it, or name what supplies it under"
+            " [assurance.evidence]; `nifra assure` shows what was found."
+        )
+    for kind in dict.fromkeys(kind for route in routes for kind in route.forbidden):
+        having = _some([route for route in routes if kind in route.forbidden])
+        reasons.append(f"`{kind}` is forbidden on {having}. `nifra assure` shows where it is.")
+    if unresolved:
+        first, more = unresolved[0], len(unresolved) - 1
+        reasons.append(
+            f"Some routes could not be resolved, at {first.file}:{first.line}"
+            f"{f' and {more} more' if more else ''}. `nifra doctor` gives each remedy."
+        )
+    return reasons
+
+
+def _some(routes: list[RouteAssurance]) -> str:
+    more = len(routes) - _NAMED_ROUTES
+    named = ", ".join(route.label for route in routes[:_NAMED_ROUTES])
+    return f"{named} and {more} more" if more > 0 else named
