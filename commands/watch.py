@@ -1,11 +1,13 @@
 """Running a command again whenever the project changes."""
 
 import gc
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import click
 import watchfiles
@@ -16,7 +18,10 @@ from ..core.workspace import find_root, open_workspace
 from ..rules.baseline import BASELINE_FILE
 from .terminal import styled
 
+T = TypeVar("T")
+
 _IGNORED = (*watchfiles.DefaultFilter.ignore_dirs, ".nifra", "site-packages")
+_OF_PYRIGHT = re.compile(r"(\.pyi|pyright[^/]*\.(json|toml))$")  # the snapshot lacks these
 
 
 def watch(folder: Path | None, answer: Callable[[], object]) -> None:
@@ -35,12 +40,14 @@ def watch(folder: Path | None, answer: Callable[[], object]) -> None:
         _show(answer)
         # The watcher starts only now, so the first batch counts even when it is empty.
         for number, changes in enumerate(_explained(batches)):
-            if (changes or not number) and (state := _state(root)) != seen:
-                seen = state
-                _show(answer)
+            if changes or not number:
+                state = _state(root)
+                if state != seen or any(_OF_PYRIGHT.search(path) for _, path in changes):
+                    seen = state
+                    _show(answer)
 
 
-def _explained(batches: Iterable[object]) -> Iterator[object]:
+def _explained(batches: Iterable[T]) -> Iterator[T]:
     try:
         yield from batches
     except OSError as error:

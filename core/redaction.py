@@ -76,7 +76,7 @@ class Redactor:
         return self._value(value, is_secret=False, depth=0)
 
     @overload
-    def headers(self, headers: Mapping[str, str]) -> dict[str, str]: ...
+    def headers(self, headers: Mapping[str, str]) -> dict[str, str]: ...  # pyright: ignore[reportOverlappingOverload]
     @overload
     def headers(self, headers: Iterable[Sequence[str]]) -> list[tuple[str, str]]: ...
     def headers(self, headers: Any) -> Any:

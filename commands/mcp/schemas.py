@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, cast, get_args
 
 import msgspec
 
@@ -27,11 +27,11 @@ def _offered(shape: type[Input]) -> type[msgspec.Struct]:
         kind, meta = get_args(field.type)
         inner: Any = without_none(kind)
         annotated: Any = Annotated[inner, meta]  # msgspec puts no limit on an optional itself
-        default: Any = msgspec.field(
-            name=field.encode_name,
-            default=field.default,
-            default_factory=field.default_factory,  # pyright: ignore
-        )
+        origin: dict[str, Any] = {
+            "default": field.default,
+            "default_factory": field.default_factory,
+        }
+        default = cast("object", msgspec.field(name=field.encode_name, **origin))
         fields.append((field.name, annotated if inner is kind else annotated | None, default))
     return msgspec.defstruct(shape.__name__, fields, kw_only=True, forbid_unknown_fields=True)
 

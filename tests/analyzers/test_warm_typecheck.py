@@ -1,7 +1,9 @@
 """The warm pyright finds what a cold one finds, and does less work for it."""
 
+import json
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -124,40 +126,43 @@ def test_only_what_an_edit_reaches_is_checked_again(project):
     assert checked_after("def get(): return ''\n") == ("abd", ["b.py:3", "d.py:2"])
 
 
-USE = "import middle\nn: int = middle.value\n"
-STOPS = "from typing import NoReturn\ndef start() -> {}: ...\n"
+# Each is base.py, as it is «before|after» an edit, and middle.py, whose `value` user.py takes.
+TAKE, TAKE_ALL = "from base import value", "from base import *"
 FAR_REACHING = {
-    "a wildcard": ("value = {}", "1", "''", "from base import *", USE),
-    "a wildcard over __all__": ("__all__ = ['value']\n{} = ''", "other", "value", "from base import *", USE),
-    "__all__": ("value = 1\n__all__ = [{}]", "'value'", "", "from base import *", USE),
-    "a module by another name": ("value = {}", "1", "''", "import base as b\nc = b", "from middle import c\nn: int = c.value"),
-    "a name that was missing": ("{} = 1", "other", "value", "from base import value", USE),
-    "__getattr__": ("{}", "", "def __getattr__(name) -> int: ...", "import base\nvalue = base.value", USE),
-    "a protocol": ("__index__ = {}", "lambda: 1", "1", "import base", "from middle import base\nrange(base)"),
-    "a quoted annotation": ("T = {}", "int", "str", "import base\nvalue: 'base.T'", USE),
-    "a type comment": ("T = {}", "int", "str", "import base\nvalue = eval('')  # type: base.T", USE),
-    "an alias in the same module": ("a = {}\nb = a", "1", "''", "from base import b as value", USE),
-    "an assertion": ("T = {}", "int", "str", "from base import T\na: object = eval('')\nassert isinstance(a, T)\nvalue = a", USE),
-    "an attribute": ("class A: a: int | str\nA.a = {}\nvalue = A.a", "1", "''", "from base import value", USE),
-    "the order": ("a = 1\n{}", "value = a\na = ''", "a = ''\nvalue = a", "from base import value", USE),
-    "a call that never returns": (STOPS, "None", "NoReturn", "import base\na = 1\nif input():\n base.start()\n a = ''\nvalue = a", USE),
-    "a raise": ("{}\nvalue = ''", "", "raise OSError", "from base import value", USE),
-    "a compatibility letter": ("file = {}", "1", "''", "from base import \ufb01le as value", USE),
-}  # fmt: skip
+    "wildcard": ("value = «1|''»", TAKE_ALL),
+    "wildcard_over_all": ("__all__ = ['value']\n«other|value» = ''", TAKE_ALL),
+    "all": ("value = 1\n__all__ = [«'value'|»]", TAKE_ALL),
+    "renamed_module": ("a = «1|''»", "import base as b\nc = b\nvalue = c.a"),
+    "missing_name": ("«other|value» = 1", TAKE),
+    "getattr": ("«|def __getattr__(name) -> int: ...»", "import base\nvalue = base.value"),
+    "protocol": ("__index__ = «lambda: 1|1»", "import base\nvalue = len(range(base))"),
+    "quoted_annotation": ("T = «int|str»", "import base\nvalue: 'base.T'"),
+    "type_comment": ("T = «int|str»", "import base\nvalue = eval('')  # type: base.T"),
+    "alias": ("a = «1|''»\nvalue = a", TAKE),
+    "assertion": ("a: object = eval('')\nassert isinstance(a, «int|str»)\nvalue = a", TAKE),
+    "attribute": ("class A: a: int | str\nA.a = «1|''»\nvalue = A.a", TAKE),
+    "order": ("a = 1\n«value = a\na = ''|a = ''\nvalue = a»", TAKE),
+    "raise": ("«|raise OSError»\nvalue = ''", TAKE),
+    "compatibility_letter": ("file = «1|''»", "from base import \ufb01le as value"),
+    "no_return": (
+        "from typing import NoReturn\ndef stop() -> «None|NoReturn»: raise OSError",
+        "from base import stop\na = 1\nif input():\n a = ''\n stop()\nvalue = a",
+    ),
+}
 
 
 def test_changes_that_reach_far(project):
-    """Each kind is a folder of three modules; all are edited, and then edited back."""
     old, new = {}, {}
-    for number, (base, before, after, middle, user) in enumerate(FAR_REACHING.values()):
-        folder = f"kind{number}"
-        old[f"{folder}/base.py"], new[f"{folder}/base.py"] = base.format(before), base.format(after)
-        project.write({f"{folder}/middle.py": middle, f"{folder}/user.py": user})
+    for kind, (base, middle) in FAR_REACHING.items():
+        for files, side in ((old, r"\1"), (new, r"\2")):
+            files[f"{kind}/base.py"] = re.sub(r"«([^|]*)\|([^»]*)»", side, base)
+        user = "import middle\nn: int = middle.value\n"
+        project.write({f"{kind}/middle.py": middle, f"{kind}/user.py": user})
     first = project.after(old)
     pids = project.pids()
     project.agrees_after(new)
     differing = {place.partition("/")[0] for place in {*first} ^ {*project.after({})}}
-    assert [kind for n, kind in enumerate(FAR_REACHING) if f"kind{n}" not in differing] == []
+    assert differing == {*FAR_REACHING}
     assert (project.after(old), project.pids()) == (first, pids)
 
 
@@ -290,14 +295,25 @@ def test_their_number_and_memory_are_bounded(project, monkeypatch):
     assert other.pids() == []
 
 
-def test_watch_keeps_one_that_ends_with_it(project):
-    project.write({"a.py": WRONG})
-    command = [Path(sys.executable).with_name("nifra"), "check", "--watch"]
-    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE) as watching:
+def test_watch_keeps_one_that_follows_changes_and_ends_with_it(project):
+    project.write({"a.py": TEXT, "b.py": "import a\nn: int = a.value\n", "a.new": NUMBER})
+    command = [Path(sys.executable).with_name("nifra"), "check", "--watch", "--json"]
+    with subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) as watching:
+        deadline = threading.Timer(120, watching.kill)
+        deadline.start()
+
+        def failing_files() -> list[str]:
+            return [d["file"] for d in json.loads(watching.stdout.readline())["diagnostics"]]
+
         try:
-            assert b"Watching" in watching.stderr.readline()
+            assert failing_files() == ["b.py"]
+            (project.root / "b.py").rename(project.root / "c.py")
+            assert failing_files() == ["c.py"]
+            (project.root / "a.new").rename(project.root / "a.pyi")
+            assert failing_files() == []
             (resident,) = residents(psutil.Process(watching.pid), project.root)
         finally:
             watching.kill()
+            deadline.cancel()
     psutil.wait_procs([resident], timeout=2)
     assert not resident.is_running() or resident.status() == psutil.STATUS_ZOMBIE
