@@ -111,4 +111,4 @@ class Command(Generic[In, Out]):
     needs_project: bool = True
     """If not, its tool takes no `dir`, and answers at the root of a repository of several apps."""
     tool: bool = True
-    """Whether MCP offers it. Not a command that serves until stopped, or that records a review."""
+    """Whether MCP offers it. Not a command that serves until stopped, or is only for people."""

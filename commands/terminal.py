@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import click
 
-from ..core.diagnostics import Diagnostic
+from ..core.diagnostics import Diagnostic, Evidence
 from ..core.files import read_source
 from .paging import Omitted
 
@@ -62,6 +62,11 @@ def describe_omitted(omitted: Omitted | None) -> Iterator[str]:
         )
 
 
+def describe_chain(chain: list[Evidence]) -> Iterator[str]:
+    for step in chain:
+        yield f"  {styled(f'{step.file}:{step.line}', 'place')}: {plain(step.message)}"
+
+
 def describe_diagnostics(diagnostics: list[Diagnostic], root: Path) -> Iterator[str]:
     sources: dict[str, list[str]] = {}
     for diagnostic in diagnostics:
@@ -74,9 +79,7 @@ def describe_diagnostics(diagnostics: list[Diagnostic], root: Path) -> Iterator[
         if path != ".":
             yield f"  --> {styled(f'{path}:{diagnostic.line}:{diagnostic.column}', 'place')}"
             yield from _frame(sources[path], diagnostic.line, diagnostic.column, tone)
-        for evidence in diagnostic.evidence:
-            place = styled(f"{evidence.file}:{evidence.line}", "place")
-            yield f"  {place}: {plain(evidence.message)}"
+        yield from describe_chain(diagnostic.evidence)
         yield f"  {styled('fix:', 'good')} {plain(diagnostic.fix.description)}"
         yield ""
 

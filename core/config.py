@@ -107,11 +107,14 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load_config(root: Path) -> Config:
     """nifra.toml wins where both files hold a config."""
-    if (root / CONFIG_FILE).exists():
-        source, table = CONFIG_FILE, read_toml(root / CONFIG_FILE)
-    else:
-        source = f"[tool.nifra] in {PYPROJECT}"
-        table = table_at(read_toml(root / PYPROJECT), "tool", "nifra")
+    name = CONFIG_FILE if (root / CONFIG_FILE).exists() else PYPROJECT
+    return config_from(name, read_toml(root / name))
+
+
+def config_from(name: str, document: dict[str, Any]) -> Config:
+    source, table = name, document
+    if name == PYPROJECT:
+        source, table = f"[tool.nifra] in {PYPROJECT}", table_at(document, "tool", "nifra")
     try:
         return msgspec.convert(table, Config)
     except msgspec.ValidationError as error:

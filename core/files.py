@@ -67,6 +67,17 @@ class Snapshot:
         return [file for path, file in self.files.items() if path.endswith(suffixes)]
 
 
+def source_file(path: str, data: bytes) -> SourceFile:
+    return SourceFile(path, data, xxhash.xxh3_128_digest(data))
+
+
+def is_wanted(path: str) -> bool:
+    """Whether a snapshot would hold the file, as far as its path tells."""
+    *folders, name = path.split("/")
+    is_hidden = any(part.startswith(".") or part in NEVER_SOURCE for part in (*folders, name))
+    return not is_hidden and _WANTED.fullmatch(name) is not None
+
+
 def digest_of(value: object) -> bytes:
     return xxhash.xxh3_128_digest(msgspec.msgpack.encode(value, order="deterministic"))
 
@@ -170,7 +181,7 @@ def read_source(path: str, name: str) -> SourceFile:
         else:
             with open(path, "rb", buffering=0) as file:
                 data = file.read()
-            return SourceFile(name, data, xxhash.xxh3_128_digest(data))
+            return source_file(name, data)
     except OSError as error:
         problem = (error.strerror or "it cannot be opened").lower()
     return SourceFile(name, b"", digest_of(["unread", problem]), problem)

@@ -14,6 +14,8 @@ class Profile(Record):
     conditional: bool
     evidence: dict[str, list[Evidence]]  # by kind, what covers it
     effects: dict[str, list[Evidence]]  # by name, the chain from the handler
+    unfollowed: dict[str, list[Evidence]]  # calls that may hide an effect, each with its chain
+    writes_on_get: dict[str, list[Evidence]]  # by the function that writes
 
     @property
     def label(self) -> str:
@@ -46,6 +48,8 @@ def _profiles(analysis: Analysis) -> list[Profile]:
                 route.is_conditional,
                 evidence,
                 effects[route].chains,
+                effects[route].unfollowed,
+                effects[route].writes_on_get,
             )
         )
     return profiles

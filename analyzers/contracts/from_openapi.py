@@ -25,7 +25,7 @@ _FORM = "application/x-www-form-urlencoded"
 def contracts_in(document: Document, base: str = "") -> Contracts:
     """`base` is where the app is mounted. The document's schemas are changed in place."""
     base += document.get("basePath", "").rstrip("/")
-    named = document.get("components", {}).get("schemas") or document.get("definitions") or {}
+    named: Document = document.get("components", {}).get("schemas", document.get("definitions", {}))
     found = Contracts({}, named)
     for path, item in document.get("paths", {}).items():
         for method in (method for method in _METHODS if method in item):

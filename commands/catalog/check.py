@@ -5,9 +5,8 @@ from ...analyzers.analysis import Analysis
 from ...core.diagnostics import Diagnostic, Level, Record
 from ...core.errors import NifraError
 from ...rules import baseline
-from ...rules.definition import Stage
+from ...rules.acceptance import BaselineSummary, apply_baseline, update_baseline
 from ...rules.engine import Report, TypecheckVerdict, run_rules
-from ...rules.registry import all_rules
 from ..command import Command, Context, NoCache, cli_option, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import counted, describe_diagnostics, describe_omitted, styled
@@ -25,11 +24,6 @@ class CheckInput(PagedInput, kw_only=True):
         Literal["text", "sarif", "github"], cli_option("For a terminal, code scanning or Actions.")
     ] = "text"
     watch: Annotated[bool, cli_option("Check again after each change.")] = False
-
-
-class BaselineSummary(Record):
-    accepted: int
-    stale: int  # entries whose finding is gone
 
 
 class CheckResult(Record):
@@ -52,7 +46,7 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         report = report_on(analysis, context, lints_only=wanted.lints_only)
     if wanted.update_baseline:
-        _update_baseline(report, analysis)
+        update_baseline(report, analysis)
     report, summary = (report, None) if wanted.no_baseline else apply_baseline(report, analysis)
     # Errors come first, so that a page never holds only warnings while an error waits.
     found = sorted(report.diagnostics, key=lambda d: d.severity is not Level.ERROR)
@@ -66,38 +60,6 @@ def report_on(analysis: Analysis, context: Context, *, lints_only: bool) -> Repo
     return run_rules(
         analysis, lints_only=lints_only, session=context.session, cancellation=context.cancellation
     )
-
-
-def apply_baseline(report: Report, analysis: Analysis) -> tuple[Report, BaselineSummary | None]:
-    """The report without the findings that nifra.baseline.json accepts."""
-    accepted = baseline.read_baseline(analysis.workspace.root)
-    if not accepted:
-        return report, None
-    new, unmatched = baseline.not_accepted(report.diagnostics, accepted, analysis.snapshot)
-    stale = unmatched - _unchecked(unmatched, report)
-    types_hold = report.typecheck == "fail" and not any(_is_of_types(d.code) for d in new)
-    return (
-        Report(new, "pass" if types_hold else report.typecheck),
-        BaselineSummary(len(report.diagnostics) - len(new), stale.total()),
-    )
-
-
-def _update_baseline(report: Report, analysis: Analysis) -> None:
-    root = analysis.workspace.root
-    kept = _unchecked(baseline.read_baseline(root), report)
-    found = baseline.keys_of(filter(baseline.is_acceptable, report.diagnostics), analysis.snapshot)
-    baseline.write_baseline(root, baseline.Baseline(found) | kept)
-
-
-def _unchecked(entries: baseline.Baseline, report: Report) -> baseline.Baseline:
-    """The entries of which this run can say nothing: their rule was left out, or could not run."""
-    idle = {d.code for d in report.diagnostics if not baseline.is_acceptable(d)}
-    idle |= {*filter(_is_of_types, all_rules())} if report.typecheck == "skipped" else set()
-    return baseline.Baseline({key: n for key, n in entries.items() if key.code in idle})
-
-
-def _is_of_types(code: str) -> bool:
-    return code in all_rules() and all_rules()[code].stage is Stage.TYPES
 
 
 def render(result: CheckResult, wanted: CheckInput, context: Context) -> Iterator[str]:

@@ -7,13 +7,14 @@ from ...core.diagnostics import Diagnostic, Level, Record
 from ...core.files import Snapshot
 from ...fixes import saving
 from ...fixes.loop import Outcome, files_of, mend
+from ...rules.acceptance import apply_baseline
 from ...rules.definition import Stage
 from ...rules.engine import Report, TypecheckVerdict, lint_snapshot
 from ...rules.registry import all_rules, find_rule
 from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import Tone, counted, describe_diagnostics, describe_omitted, plain, styled
-from .check import apply_baseline, report_on
+from .check import report_on
 
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "error", "@": "place"}
 

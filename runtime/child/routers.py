@@ -63,7 +63,7 @@ class _Router:
 
     def _add(self, methods: Any, path: Path, handler: Any) -> None:
         handler = inspect.unwrap(getattr(handler, "func", handler))
-        named = handler if hasattr(handler, "__qualname__") else type(handler)
+        named = handler if hasattr(handler, "__qualname__") else handler.__class__
         name = f"{named.__module__}.{named.__qualname__}".replace(".<locals>", "")
         if not name.startswith(_OWN_PAGES):
             self.routes += (

@@ -36,6 +36,4 @@ def render(result: Emitted, wanted: Input, context: Context) -> Iterator[str]:
         yield styled(f"{result.file} was not written: it would be incomplete.", "error")
 
 
-COMMAND = Command(
-    Input, run, render, lambda result: result.ok, read_only=False, runs_project=True, tool=False
-)
+COMMAND = Command(Input, run, render, lambda result: result.ok, read_only=False, runs_project=True)

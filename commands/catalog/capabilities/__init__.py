@@ -1,0 +1,1 @@
+"""The capability lockfile (L2): what each route can do."""

@@ -1,0 +1,36 @@
+from collections.abc import Iterator
+
+from ....core.diagnostics import Record
+from ....ladder.capabilities import Violation, violations
+from ...command import Command, Context
+from ...paging import Omitted, PagedInput, page
+from ...terminal import counted, describe_chain, describe_omitted, plain, styled
+
+
+class Checked(Record):
+    ok: bool
+    violations: list[Violation]
+    omitted: Omitted | None = None
+
+
+def run(wanted: PagedInput, context: Context) -> Checked:
+    """Hold each route's effects against the lockfile, and find writes on GET."""
+    with context.analysis() as analysis:
+        found = violations(analysis)
+    return Checked(not found, *page(found, wanted, context.budget))
+
+
+def render(result: Checked, wanted: PagedInput, context: Context) -> Iterator[str]:
+    for violation in result.violations:
+        yield f"{styled(violation.kind, 'error')} {styled(violation.message, 'heading')}"
+        yield from describe_chain(violation.chain)
+        yield f"  {styled('fix:', 'good')} {plain(violation.fix)}\n"
+    yield from describe_omitted(result.omitted)
+    count = len(result.violations) + (result.omitted.count if result.omitted else 0)
+    if result.ok:
+        yield styled("L2 holds: every effect is in the lockfile.", "good")
+    else:
+        yield styled(f"L2 does not hold: {counted(count, 'violation')}.", "error")
+
+
+COMMAND = Command(PagedInput, run, render, lambda result: result.ok)

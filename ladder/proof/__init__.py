@@ -1,0 +1,1 @@
+"""`nifra prove`: what a change touched, and the gates for just that."""
