@@ -1,0 +1,80 @@
+"""What the source says of each route, as data that outlives the analysis."""
+
+from ...analyzers.analysis import Analysis
+from ...analyzers.contracts.from_source import contracts_of
+from ...analyzers.contracts.model import Contract, Schema, operation_key
+from ...analyzers.contracts.type_schemas import TypeSchemas
+from ...analyzers.evidence import evidence_of
+from ...analyzers.evidence.cover import AUTHENTICATED
+from ...analyzers.routes.describe import tags_of
+from ...analyzers.routes.model import Route
+from ...analyzers.routes.registry import Passing
+from ...core.diagnostics import Record
+from ..assurance_policy import METHODS, Policy, Request
+from .code import Reach
+from .constants import Hint, hints_in
+from .reads import Read, reads_in
+
+
+class RouteFacts(Record):
+    method: str
+    path: str
+    app: str = ""
+    framework: str = ""
+    is_optional: bool = False  # an executor need not serve it
+    patterns: dict[str, str] = {}  # what the router takes for each parameter of the path
+    contract: Contract | None = None
+    is_enforced: bool = False  # the framework itself holds requests to that contract
+    authenticated: list[str] = []  # the methods that the evidence or the policy calls so
+    hints: list[Hint] = []
+    reads: list[Read] = []
+
+
+class Facts(Record):
+    routes: list[RouteFacts]
+    schemas: dict[str, dict[str, Schema]]  # by app
+    uses_sqlalchemy: bool
+
+
+def facts_of(analysis: Analysis) -> Facts:
+    return analysis.memo("invariants", Facts, lambda: _facts(analysis))
+
+
+def _facts(analysis: Analysis) -> Facts:
+    contracts, covers, reach = contracts_of(analysis), evidence_of(analysis), Reach(analysis)
+    schemas = {app: {**known.schemas} for app, known in contracts.items()}
+    models = {app: TypeSchemas(analysis.machine, named) for app, named in schemas.items()}
+    policy = Policy(analysis.workspace.config.assurance.rules)
+    routes: list[RouteFacts] = []
+    for route in analysis.table.routes:
+        app, framework = route.app.name, route.entry.framework
+        guards = {cover.by for cover in covers[route] if cover.kind == AUTHENTICATED}
+        bodies = reach.of(route, guards)
+        injected = [item.name for item in route.signature.inputs if item.source == "body"]
+        routes.append(
+            RouteFacts(
+                route.method,
+                route.path,
+                app,
+                framework.name,
+                is_optional=route.is_conditional or not route.is_own,
+                patterns={part.name: part.regex for part in route.pattern if part.name},
+                contract=contracts[app].operations[operation_key(route.method, route.path)],
+                is_enforced=framework.passing is Passing.INJECTED or not route.callable.function,
+                authenticated=[*METHODS] if guards else _guarded_by_policy(analysis, policy, route),
+                hints=hints_in(bodies),
+                reads=reads_in(bodies, models[app], injected),
+            )
+        )
+    return Facts(routes, schemas, bool(analysis.codebase.mentioning(b"sqlalchemy")))
+
+
+def _guarded_by_policy(analysis: Analysis, policy: Policy, route: Route) -> list[str]:
+    effects: list[str] = []
+    if any(rule.effects for rule in analysis.workspace.config.assurance.rules):
+        from ...analyzers.effects import effects_of
+
+        effects += effects_of(analysis)[route].chains
+    methods = METHODS if route.method == "*" else [route.method]
+    owners = {m: policy.owner(Request(m, route.path, tags_of(route), effects)) for m in methods}
+    return [method for method, rule in owners.items() if rule and AUTHENTICATED in rule.require]

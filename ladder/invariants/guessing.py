@@ -1,0 +1,123 @@
+"""Getting past checks that no schema describes, by what each refusal says."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .encoding import as_text
+from .executor import Exchange
+from .judge import got_through, is_turned_away
+from .operations import Operation
+from .records import Input
+from .samples import ANYTHING, FORMATS, Slot, listed_in
+from .trees import ABSENT, at, changed, is_holder, members
+from .trials import Recipe, Trials
+from .values import constants_for
+
+_MOST_TRIES = 200
+_LONGEST_COMPLAINT = 2000
+_NUMBERS = (1, 2, 0, 20, 100, 1000, 2020)
+_TEXTS = ("Sample text of some length", "AAA", "12345", "2000-01-01")
+
+
+def climbed(
+    trials: Trials, operation: Operation, recipe: Recipe, *, plenty: bool
+) -> tuple[Input, Exchange] | None:
+    """One value changes at a time. A change that brings a new complaint is built upon."""
+    pending, heard, tries = [recipe.usual, recipe.full], set[str](), 0
+    tried: list[Input] = []
+    while pending:
+        start = pending.pop()
+        answer = trials.attempt(operation, start, plenty=plenty)
+        if answer is None or is_turned_away(answer) or answer.status in (0, 405, 415, 429):
+            continue
+        complaint = _complaint(answer)
+        heard.add(_gist(answer))
+        for given in _changes(operation, recipe, start, answer, complaint):
+            if given in tried:
+                continue
+            tried.append(given)
+            answer = trials.attempt(operation, given, plenty=plenty)
+            if answer and got_through(answer):
+                return given, answer
+            if (tries := tries + 1) > _MOST_TRIES or trials.tallies[operation.label].hangs:
+                return None
+            if answer and 400 <= answer.status < 500 and _gist(answer) not in heard:
+                heard.add(_gist(answer))
+                if _named(operation, complaint) - _named(operation, _complaint(answer)):
+                    pending += start, given  # a name is no longer complained of
+                    break
+                pending.append(given)
+    return None
+
+
+def _complaint(answer: Exchange) -> str:
+    body = answer.body
+    details = at(body, ("detail",))
+    if isinstance(details, list):  # pydantic repeats the input
+        body = [(at(item, ("loc",)), at(item, ("msg",))) for _, item in members(details)]
+    return str(body)[:_LONGEST_COMPLAINT].lower()
+
+
+def _gist(answer: Exchange) -> str:
+    """The complaint without the values that it repeats, and without ids or times."""
+    text = _complaint(answer)
+    for slot in answer.operation.slots:
+        value = at(answer.sent, slot.place)
+        if value is not ABSENT and len(shown := as_text(value).lower()) > 2:
+            text = text.replace(shown, "")
+    return f"{answer.status} {re.sub(r'[a-f-]*[0-9][0-9a-f-]*|[^a-z_]', '', text)}"
+
+
+def _named(operation: Operation, complaint: str) -> set[str]:
+    words = {*re.findall(r"\w+", complaint)}
+    return {slot.name for slot in operation.slots if slot.name.lower() in words} - {"body"}
+
+
+def _changes(
+    operation: Operation, recipe: Recipe, given: Input, answer: Exchange, complaint: str
+) -> Iterator[Input]:
+    slots = [slot for slot in operation.slots if not is_holder(at(given, slot.place))]
+    lacking = [
+        name
+        for name, said in members(answer.body)
+        if "required" in str(said) and isinstance(said, list) and isinstance(name, str)
+    ]
+    if operation.writes:
+        known = {slot.name for slot in operation.slots}
+        found = [Slot(("body", name), ANYTHING, True) for name in lacking if name not in known]
+        operation.slots += found
+        slots += found
+    named = _named(operation, complaint)
+    is_missing = answer.status == 404
+
+    def is_suspect(slot: Slot) -> bool:
+        return slot.name in named or (is_missing and slot.place[0] == "path")
+
+    for group in ([s for s in slots if is_suspect(s)], [s for s in slots if not is_suspect(s)]):
+        options = [(slot, [*_options(operation, slot)]) for slot in group]
+        for rank in range(max((len(values) for _, values in options), default=0)):
+            for slot, values in options:
+                if rank < len(values):
+                    yield changed(given, slot.place, values[rank], recipe.full)
+
+
+def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
+    samples = operation.samples
+    kinds, schema = samples.kinds(slot.schema), samples.choices(slot.schema)[0][1]
+    is_any = "any value" in kinds
+    yield samples.sample(slot.schema, slot.name)
+    yield from constants_for(operation, slot, own=True)
+    yield from listed_in(schema)[:10]
+    yield from [ABSENT] * (not slot.is_required)
+    if is_any or "boolean" in kinds:
+        yield True
+    if is_any or kinds & {"integer", "number"}:
+        yield from _NUMBERS
+    if is_any or "string" in kinds:
+        yield from constants_for(operation, slot, own=False)[:12]
+        yield from (FORMATS[name].format(n=1, day=2) for name in ("date", "email", "password"))
+        yield from _TEXTS
+        yield from (FORMATS[name].format(n=1, day=2) for name in ("uri", "uuid", "date-time"))
+    if is_any and not operation.is_text(slot.place[0]):
+        yield from ([1], ["aaaaaa"], {})

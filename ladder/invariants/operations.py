@@ -1,0 +1,239 @@
+"""The routes to test: what the executor serves, with its contract and what the source adds."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...analyzers.contracts.model import JSON, Contract, Contracts, Schema, operation_key, shape_of
+from ...core.config import Invariants
+from ..manifest.router import Running
+from .constants import Hint
+from .facts import Facts, RouteFacts
+from .records import Gap
+from .samples import Samples, Slot
+from .validation import Validators
+
+PARAMETER = re.compile(r"\{([^}]*)\}")
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+
+_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_OWN_HEADERS = ("host", "content-type", "content-length", "accept", "cookie", "authorization")
+_NUMERIC = re.compile(r"(^|_)(id|pk|count|limit|offset|page|size|qty|quantity|amount|price|age)$")
+_FILE: Schema = {"type": "string", "format": "binary"}
+
+
+@dataclass(eq=False)
+class Operation:
+    method: str
+    path: str
+    facts: RouteFacts
+    contract: Contract
+    named: dict[str, Schema]
+    promised: Schema  # of a whole input; empty where nothing says what must be refused
+    guessed: Schema  # the same, with the names that the code reads
+    media_type: str
+    is_authenticated: bool
+    hints: list[Hint]
+    taken: dict[str, set[str]] = field(default_factory=dict[str, set[str]])
+    """For each parameter of the path, the values that lead to another route."""
+
+    @cached_property
+    def label(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @property
+    def listed_as(self) -> str:
+        """Its label in `nifra routes`, where a view for any method has one."""
+        return f"{self.facts.method} {self.path}"
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in ("GET", "WS")
+
+    @cached_property
+    def shape(self) -> str:
+        return shape_of(self.path).rstrip("/")
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return PARAMETER.findall(self.path)
+
+    @cached_property
+    def samples(self) -> Samples:
+        return Samples(self.named)
+
+    @cached_property
+    def validators(self) -> Validators:
+        return Validators(self.named)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return self.samples.slots(self.guessed)
+
+    def is_text(self, source: object) -> bool:
+        """Whether values lose their JSON type on the way."""
+        return source != "body" or "json" not in self.media_type
+
+
+def operations_of(
+    running: Running, facts: Facts, config: Invariants, is_public: Callable[[str], bool]
+) -> tuple[list[Operation], list[Gap]]:
+    """The gaps are routes of the source that the executor lacks."""
+    served = {operation_key(route.method, route.path): route for route in running.routes}
+    shapes = {shape_of(route.path) for route in running.routes}
+    apps = Counter(r.app for r in facts.routes if shape_of(r.path) in shapes)
+    app = max(apps, key=apps.__getitem__, default=facts.routes[0].app if facts.routes else "")
+    known: dict[str, RouteFacts] = {}
+    gaps: list[Gap] = []
+    for route in (route for route in facts.routes if route.app == app):
+        key, shape = operation_key(route.method, route.path), shape_of(route.path)
+        if key in served or f"* {shape}" in served or (route.method == "*" and shape in shapes):
+            known.setdefault(key, route)
+        elif not route.is_optional and route.method not in ("HEAD", "OPTIONS"):
+            reason = "The executor does not serve it."
+            gaps.append(Gap(f"{route.method} {route.path}", reason, "Give it the whole app."))
+    covered = {shape_of(route.path) for route in known.values()}
+    for key, route in served.items():
+        shape = shape_of(route.path)
+        if f"* {shape}" not in known and not (route.method == "*" and shape in covered):
+            known.setdefault(key, RouteFacts(route.method, route.path))
+    operations = [
+        _operation(method, route, running.documents, facts.schemas.get(app, {}), config)
+        for route in known.values()
+        for method in _methods(route)
+    ]
+    for operation in operations:
+        operation.hints = [h for h in operation.hints if is_public(str(h.value))]
+        operation.taken = _taken(operation, operations)
+    return [*{operation.label: operation for operation in operations}.values()], gaps
+
+
+def _methods(route: RouteFacts) -> list[str]:
+    if route.method != "*":
+        return [route.method] * (route.method in (*_METHODS, "WS"))
+    if route.path.endswith("/{path}") and (route.is_optional or not route.app):
+        return []  # a mounted app of a library, such as static files
+    mentioned = {hint.value for hint in route.hints} | {"GET", "POST"}
+    return [method for method in _METHODS if method in mentioned]
+
+
+def _operation(
+    method: str,
+    route: RouteFacts,
+    documents: list[Contracts],
+    schemas: dict[str, Schema],
+    config: Invariants,
+) -> Operation:
+    key = operation_key(method, route.path)
+    document = next((document for document in documents if key in document.operations), None)
+    contract = document.operations[key] if document else route.contract or Contract()
+    named = document.schemas if document else schemas
+    path = PARAMETER.sub(lambda found: f"{{{found[1].partition(':')[0]}}}", route.path)
+    fixed = {*_OWN_HEADERS, *map(str.lower, config.headers)}
+    promised = _request_schema(path, contract, fixed)
+    guessed = _request_schema(path, contract, fixed)
+    media_type = contract.body.media_type if contract.body else _guessed_media_type(route)
+    # A document's names never end as those from the source do, such as `Item.input`.
+    named = {**schemas, **named}
+    _add_reads(guessed["properties"], method, route, fixed, Samples(named))
+    is_authenticated = contract.secured or method in route.authenticated
+    promised = promised if document or route.is_enforced else {}
+    return Operation(
+        method,
+        path,
+        route,
+        contract,
+        named,
+        promised,
+        guessed,
+        media_type,
+        is_authenticated,
+        route.hints,
+    )
+
+
+def _holder() -> Schema:
+    return {"type": "object", "properties": {}, "required": []}
+
+
+def _request_schema(path: str, contract: Contract, fixed: set[str]) -> Schema:
+    whole = _holder()
+
+    def add(source: str, name: str, schema: Schema, is_required: bool) -> None:
+        holder = whole["properties"].setdefault(source, _holder())
+        holder["properties"][name] = schema
+        if is_required:
+            holder["required"].append(name)
+            whole["required"] = [*dict.fromkeys((*whole["required"], source))]
+
+    in_path = [p for p in contract.parameters if p.source == "path"]
+    by_name = {p.name: p.schema for p in in_path}
+    for name in PARAMETER.findall(path):
+        add("path", name, by_name.get(name, {"type": "string"}), True)
+    for p in contract.parameters:
+        is_fixed = {"header": p.name.lower() in fixed, "path": True}.get(p.source, False)
+        if not is_fixed:
+            add(p.source, p.name, p.schema, p.required)
+    if contract.body:
+        whole["properties"]["body"] = contract.body.schema
+        whole["required"] += ["body"] * contract.body.required
+    return whole
+
+
+def _guessed_media_type(route: RouteFacts) -> str:
+    sources = {read.source for read in route.reads}
+    if "file" in sources:
+        return MULTIPART
+    return FORM if "form" in sources and "body" not in sources else JSON
+
+
+def _add_reads(
+    sources: dict[str, Any], method: str, route: RouteFacts, fixed: set[str], samples: Samples
+) -> None:
+    declared = samples.choices(sources["body"])[0] if "body" in sources else None
+    takes_fields = method not in ("GET", "WS") and not (
+        declared and (declared[1].get("properties") or declared[0] not in ("object", "any value"))
+    )
+    body = _holder()
+    for read in route.reads:
+        if read.source in ("body", "form", "file"):
+            holder = body
+        elif read.name and not (read.source == "header" and read.name.lower() in fixed):
+            holder = sources.setdefault(read.source, _holder())
+        else:
+            continue
+        if read.name:
+            schema = _FILE if read.source == "file" else read.schema or _typed(read.name, route)
+            holder["properties"].setdefault(read.name, schema)
+        else:
+            model = samples.choices(read.schema)[0][1]
+            holder["properties"].update(model.get("properties", {}))
+            holder["required"] += model.get("required", [])
+    reads_body = any(read.source in ("body", "form", "file") for read in route.reads)
+    if takes_fields and (
+        reads_body or (not declared and not route.is_enforced and method != "DELETE")
+    ):
+        sources["body"] = body
+
+
+def _typed(name: str, route: RouteFacts) -> Schema:
+    held_against = [h.value for h in route.hints if h.name == name and not h.is_length]
+    is_number = not isinstance(held_against[0], str) if held_against else _NUMERIC.search(name)
+    return {"type": "integer"} if is_number else {}
+
+
+def _taken(operation: Operation, operations: list[Operation]) -> dict[str, set[str]]:
+    own = operation.path.rstrip("/").split("/")
+
+    def literals(at: int) -> Iterator[str]:
+        for other in (other.shape.split("/") for other in operations):
+            pairs = zip(own, other, strict=False)
+            if len(other) == len(own) and all(a == b or "{" in a + b for a, b in pairs):
+                yield other[at]
+
+    return {
+        name: {*literals(at)} for at, part in enumerate(own) for name in PARAMETER.findall(part)
+    }

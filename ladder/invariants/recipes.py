@@ -1,0 +1,243 @@
+"""Finding a call with which each route does its work, and the routes that read what it wrote."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ...analyzers.contracts.model import Schema
+from .executor import Exchange
+from .guessing import climbed
+from .judge import got_through, is_turned_away
+from .links import collection_of, is_id, quotes_for, sources_of, surely_names
+from .operations import Operation
+from .quotes import Quote, answers_quoted
+from .records import Call, Input
+from .regexes import matches, matching
+from .samples import FORMATS, Slot
+from .trees import ABSENT, Place, at, changed, is_holder
+from .trials import Recipe, Trials
+
+_MOST_LINKS_TRIED = 6
+_MOST_READ_BACKS = 3
+
+Links = dict[Place, list[str]]
+
+
+class Recipes:
+    def __init__(self, trials: Trials, examples: Mapping[str, Mapping[str, Any]]) -> None:
+        self._trials = trials
+        self._examples = examples
+        self._operations = [*trials.operations.values()]
+        self._answers: dict[Operation, Exchange | None] = {}
+
+    def of(self, operation: Operation) -> Recipe:
+        self._answer_of(operation)
+        return self._trials.recipes[operation.label]
+
+    def _answer_of(self, operation: Operation) -> Exchange | None:
+        """None too while it is being sought, so that routes which need each other end."""
+        if operation not in self._answers:
+            self._answers[operation] = None
+            self._answers[operation] = self._search(operation)
+        return self._answers[operation]
+
+    def _search(self, operation: Operation) -> Exchange | None:
+        trials, samples = self._trials, operation.samples
+        usual, full = (samples.sample(operation.guessed, full=full) for full in (False, True))
+        if "body" in full and "body" not in usual and operation.writes:
+            usual["body"] = samples.sample(operation.guessed["properties"]["body"])
+        links = self._links(
+            operation, [s for s in operation.slots if at(usual, s.place) is not ABSENT]
+        )
+        usual, full = (self._settled(operation, given) for given in (usual, full))
+        recipe = Recipe(_linked(usual, links), _linked(full, links))
+        answer, plenty = None, False
+        for given, plenty in self._guesses(operation, recipe, usual, links):
+            answer = self._try(operation, given, plenty=plenty) or answer
+            if answer and got_through(answer):
+                recipe.usual = given
+                break
+        else:
+            if found := climbed(trials, operation, recipe, plenty=plenty):
+                recipe.usual, answer = found
+        trials.recipes[operation.label] = recipe
+        recipe.works = bool(answer and got_through(answer))
+        for slot in operation.slots:
+            value = at(recipe.usual, slot.place)
+            if value is not ABSENT and not is_holder(value):
+                recipe.full = changed(recipe.full, slot.place, value)
+        if recipe.works and operation.writes:
+            self._learn_what_is_unique(operation, recipe)
+        return answer if recipe.works else None
+
+    def _try(self, operation: Operation, given: Input, *, plenty: bool) -> Exchange | None:
+        """An earlier call may have signed the tester out, or deleted it."""
+        trials = self._trials
+        answer = trials.attempt(operation, given, plenty=plenty)
+        if answer and is_turned_away(answer) and operation.is_authenticated and lost_access(trials):
+            trials.restart()
+            return trials.attempt(operation, given, plenty=plenty)
+        return answer
+
+    def _guesses(
+        self, operation: Operation, recipe: Recipe, plain: Input, links: Links
+    ) -> Iterator[tuple[Input, bool]]:
+        tried: list[Input] = []
+
+        def inputs() -> Iterator[Input]:
+            for rank in range(min(max(map(len, links.values()), default=1), _MOST_LINKS_TRIED)):
+                yield _linked(plain, links, rank)
+            yield plain
+            yield from self._copies(operation, recipe.usual)
+            self.link_the_optional(operation, recipe)
+            yield recipe.full
+            yield from self._copies(operation, recipe.full)
+
+        for given in inputs():
+            if given not in tried:
+                tried.append(given)
+                yield given, False
+        for given in (recipe.usual, recipe.full):
+            if operation.writes and any(answers_quoted(given)):
+                yield given, True
+
+    def _settled(self, operation: Operation, given: Input) -> Input:
+        """With the configured examples, and a path that the router takes."""
+        examples = self._examples.get(operation.label, {})
+        for slot in operation.slots:
+            pattern = f"^(?:{operation.facts.patterns.get(slot.name, '.*')})$"
+            if slot.name in examples and isinstance(slot.place[-1], str):
+                quote = Quote(operation.label, ("example", slot.name))
+                given = changed(given, slot.place, quote.text)
+            elif slot.place[0] == "path" and not matches(pattern, str(at(given, slot.place))):
+                texts = (FORMATS["uuid"].format(n=1), matching(pattern, 0, 1) or "1")
+                given = changed(given, slot.place, texts[not matches(pattern, texts[0])])
+        unknown = examples.keys() - {slot.name for slot in operation.slots}
+        for name in sorted(unknown):
+            place = ("body" if operation.writes else "query", name)
+            given = changed(given, place, Quote(operation.label, ("example", name)).text)
+        return given
+
+    def _links(self, operation: Operation, slots: list[Slot]) -> Links:
+        links: Links = {}
+        for slot in slots:
+            if slot.name in self._examples.get(operation.label, {}) or not _may_link(
+                operation, slot
+            ):
+                continue
+            quotes = [
+                quote
+                for source in sources_of(operation, slot, self._operations)
+                if (answer := self._answer_of(source))
+                for quote in quotes_for(operation, slot, answer)
+            ]
+            # `from_id` and `to_id` name two of a kind.
+            is_second = quotes and any(quotes[0].text == texts[0] for texts in links.values())
+            if quotes:
+                is_twin = is_second and self._trials.operations[quotes[0].route].writes
+                links[slot.place] = [q._replace(back=1).text for q in quotes[:1] if is_twin]
+                links[slot.place] += [quote.text for quote in quotes]
+        return links
+
+    def link_the_optional(self, operation: Operation, recipe: Recipe) -> None:
+        optional = [s for s in operation.slots if at(recipe.usual, s.place) is ABSENT]
+        recipe.full = _linked(recipe.full, self._links(operation, optional))
+
+    def _copies(self, operation: Operation, given: Input) -> Iterator[Input]:
+        """What another route was sent or gave under the same names: a login after a sign-up."""
+        names = {s.name: s for s in operation.slots if at(given, s.place) is not ABSENT}
+        names = {name: s for name, s in names.items() if not is_holder(at(given, s.place))}
+
+        def shared(other: Operation) -> int:
+            return len(
+                names.keys() & {slot.name for slot in other.slots if slot.place[0] == "body"}
+            )
+
+        posts = [o for o in self._operations if o.method == "POST" and o is not operation]
+        for source in sorted(filter(shared, posts), key=shared, reverse=True)[:2]:
+            if answer := self._answer_of(source):
+                copy = given
+                for name, slot in names.items():
+                    for own in (name, *["email"] * (name == "username")):
+                        if at(answer.sent, ("body", own)) is not ABSENT:
+                            quote = Quote(source.label, ("sent", "body", own))
+                            yield (copy := changed(copy, slot.place, quote.text))
+
+    def _learn_what_is_unique(self, operation: Operation, recipe: Recipe) -> None:
+        """By making the same call again: first with new texts, then with new numbers too."""
+        examples = self._examples.get(operation.label, {})
+        free = [
+            slot
+            for slot in operation.slots
+            if slot.name not in examples
+            and at(recipe.usual, slot.place) == operation.samples.sample(slot.schema, slot.name)
+        ]
+        texts = [s for s in free if isinstance(at(recipe.usual, s.place), str)]
+        numbers = [s for s in free if type(at(recipe.usual, s.place)) is int]
+        ids = [slot for slot in numbers if is_id(slot)]
+        tried: list[list[Slot]] = []
+        for recipe.unique in ([], texts, texts + ids, texts + numbers):
+            if recipe.unique not in tried:
+                tried.append(recipe.unique)
+                again = self._trials.attempt(operation, recipe.usual)
+                if again and got_through(again):
+                    return
+        recipe.unique = texts
+
+    def add_read_backs(self, write: Operation) -> None:
+        """The first is the one that must, or must no longer, find the resource."""
+        recipe, answer = self.of(write), self._answer_of(write)
+        base = f"{write.shape}/{{}}" if write.method == "POST" else write.shape
+        is_action = write.method == "POST" and not any(o.shape == base for o in self._operations)
+        base = write.shape.rpartition("/")[0] if is_action else base
+        readers = [
+            reader
+            for reader in self._operations
+            if reader.method == "GET"
+            and (reader.shape == base or (base.endswith("}") and reader.shape.startswith(base)))
+            and len(reader.parameters) == base.count("{}")
+            and (reader.parameters or not is_action)
+        ]
+        for reader in sorted(readers, key=lambda o: len(o.shape))[:_MOST_READ_BACKS]:
+            given, expect = self.of(reader).usual, None
+            if answer and write.method == "POST" and not is_action:
+                given, is_sure = self._reading(write, answer, reader)
+                expect = "present" if is_sure and reader.shape == base else None
+            elif write.method == "DELETE" and reader.shape == base and base.endswith("}"):
+                expect = "absent"
+            recipe.read_backs.append(Call(reader.label, given, expect=expect))
+
+    def _reading(self, write: Operation, answer: Exchange, reader: Operation) -> tuple[Input, bool]:
+        """The input with which a reader asks for what was made, and whether that is sure."""
+        recipe, place = self.of(reader), ("path", reader.parameters[-1])
+        slot = next(slot for slot in reader.slots if slot.place == place)
+        used = Quote.parse(at(recipe.usual, place))
+        if recipe.works and used and used.route == write.label:
+            return recipe.usual, True
+        sure = [q for q in quotes_for(reader, slot, answer) if surely_names(q, slot, answer)]
+        if sure and collection_of(reader, slot.name) == write.shape:
+            return changed(recipe.usual, place, sure[0].text), True
+        return recipe.usual, False
+
+
+def lost_access(trials: Trials) -> bool:
+    """Whether a guarded read that worked since the app started is now refused."""
+    guarded = (e for e in trials.executor.life if e.operation.is_authenticated and e.succeeded)
+    earlier = min(guarded, key=lambda e: (e.operation.writes, bool(e.sources)), default=None)
+    again = earlier and trials.send(earlier.call)
+    return bool(again and is_turned_away(again))
+
+
+def _may_link(operation: Operation, slot: Slot) -> bool:
+    choices: list[tuple[str, Schema]] = operation.samples.choices(slot.schema)
+    kind, schema = choices[0]
+    is_scalar = kind in ("integer", "number", "string", "any value") and "enum" not in schema
+    is_text = kind == "string" and schema.get("format") != "uuid"
+    return is_scalar and slot.place != ("body",) and (is_id(slot) or not is_text)
+
+
+def _linked(given: Input, links: Links, rank: int = 0) -> Input:
+    """Where places have different numbers of links, the shorter lists start again."""
+    for place, quotes in links.items():
+        if at(given, place) is not ABSENT:
+            given = changed(given, place, quotes[rank % len(quotes)])
+    return given
