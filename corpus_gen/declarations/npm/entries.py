@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from ....core.config import table_at
 
-_CONDITIONS = ("types", "import", "browser", "default", "require", "node", "module")
+_CONDITIONS = ("types", "import", "default", "browser", "require", "node", "module")
 _SCRIPT = re.compile(r"(?:\.d)?\.([cm]?)[jt]sx?$")
 
 
@@ -28,7 +28,7 @@ def targets_of(value: Any) -> Iterator[str]:
         yield from (target for item in cast("list[Any]", value) for target in targets_of(item))
     elif isinstance(value, dict):
         conditions = cast("dict[str, Any]", value)
-        for name in sorted(conditions, key=lambda name: name in ("require", "node")):
+        for name in sorted(conditions, key=lambda name: name not in _CONDITIONS[:3]):
             if name in _CONDITIONS:
                 yield from targets_of(conditions[name])
 

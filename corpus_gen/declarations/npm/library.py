@@ -95,11 +95,11 @@ class NpmLibrary:
     def _offered(
         self, package: Package, name: str, places: list[tuple[str, Place]]
     ) -> list[Declaration]:
-        groups: dict[tuple[int, str, str], Declaration] = {}
+        groups: dict[object, Declaration] = {}
         for specifier, place in places:
-            key, *link = self._links(place, name)[0]
-            if symbol := self._resolver.follow(*link):
-                identity = id(symbol.place.scope), symbol.name, key
+            key, home, link = self._links(place, name)[0]
+            if symbol := self._resolver.follow(home, link):
+                identity = symbol.place.key(), symbol.name, key
                 if identity in groups:
                     groups[identity].modules.append(specifier)
                 else:

@@ -22,6 +22,9 @@ class Place(NamedTuple):
     scope: Scope
     outer: "Place | None" = None
 
+    def key(self) -> tuple[Package, str, int]:
+        return self.package, self.file, id(self.scope)
+
 
 def split_specifier(specifier: str) -> tuple[str, str]:
     """`@a/b/c` is `./c` of `@a/b`."""

@@ -23,11 +23,11 @@ class Symbol(NamedTuple):
 class NpmResolver:
     def __init__(self, modules: NpmModules) -> None:
         self._modules = modules
-        self._exports: dict[int, dict[str, tuple[Place, Link]]] = {}
+        self._exports: dict[object, dict[str, tuple[Place, Link]]] = {}
 
     def exports(self, place: Place) -> dict[str, tuple[Place, Link]]:
         """Each with the scope in which its link is written."""
-        if (key := id(place.scope)) not in self._exports:
+        if (key := place.key()) not in self._exports:
             own = {name: (place, link) for name, link in place.scope.exports.items()}
             table = self._exports[key] = dict(own)  # a cycle of stars sees what is known so far
             for star in place.scope.stars:

@@ -1,7 +1,10 @@
 """A class's members, own and inherited, in the order in which Python looks for them."""
 
+import re
 from inspect import cleandoc
 from textwrap import indent
+
+from msgspec.structs import replace
 
 from ..records import Member, Signature
 from ..rendering import signatures_text
@@ -17,7 +20,7 @@ _ROUTINE = frozenset(
     for name in (
         *("repr", "str", "hash", "eq", "ne", "reduce", "reduce_ex", "getstate", "setstate", "del"),
         *("copy", "deepcopy", "dir", "sizeof", "getnewargs", "class_getitem", "format"),
-        *("setattr", "delattr", "getattribute", "subclasshook"),
+        *("setattr", "delattr", "getattribute", "subclasshook", "init_subclass"),
     )
 )
 
@@ -40,25 +43,28 @@ class Classes:
             of_variable = False
         return None
 
-    def members(self, owner: Target, source: Target | None) -> tuple[list[Member], list[str]]:
-        """With the bases that could not be read. `source` has the docstrings that a stub lacks."""
+    def members(self, owner: Target) -> tuple[list[Member], list[str]]:
+        """With the bases that could not be read."""
         unread: list[str] = []
-        docs = (
-            {m.name: m.doc for _, m in source.definition.members}
-            if source and source.definition
-            else {}
-        )
         found: dict[str, Member] = {}
         for each in self._order(owner, unread, {}):
             origin = "" if each is owner else f"{each.module}.{each.name}".removeprefix("builtins.")
-            for name, made in self._own(each).items():
+            for name, made in self._completed(each).items():
                 if name in found:
                     found[name].doc = found[name].doc or cleandoc(made.doc)
                 elif _is_shown(made):
                     kind = {"function": "method", "variable": "field"}.get(made.kind, made.kind)
-                    doc = cleandoc(made.doc or docs.get(name, ""))
-                    found[name] = Member(name, kind, _signatures(made), doc, origin)
+                    found[name] = Member(name, kind, _signatures(made), cleandoc(made.doc), origin)
         return [*found.values()], [*dict.fromkeys(unread)]
+
+    def _completed(self, owner: Target) -> dict[str, Definition]:
+        own = self._own(owner)
+        is_stub = owner.unit and owner.unit.is_stub and owner.unit.package
+        real = self._resolver.resolve(owner.module, owner.name, typed=False) if is_stub else None
+        if real and real.unit and real.definition and not real.unit.is_stub:
+            for name, made in self._own(real).items():
+                own[name] = with_source(own[name], made) if name in own else made
+        return own
 
     def _own(self, owner: Target) -> dict[str, Definition]:
         assert owner.unit and owner.definition
@@ -91,6 +97,22 @@ class Classes:
         return done[key]
 
 
+def with_source(typed: Definition, real: Definition) -> Definition:
+    """A stub has no docstring, and may leave out parameters or name them otherwise."""
+    signatures = typed.signatures
+    if real.kind == typed.kind == "function" and _shape(real.signatures[-1]) not in map(
+        _shape, signatures
+    ):
+        last = real.signatures[-1]
+        signatures = [*signatures, replace(last, head=f"# At run time:\n{last.head}")]
+    return replace(typed, signatures=signatures, doc=typed.doc or real.doc)
+
+
+def _shape(signature: Signature) -> list[tuple[str, bool]]:
+    parameters = signature.parameters or ()
+    return [(re.split("[:=]", each)[0], "=" in each) for each in parameters if each != "/"]
+
+
 def _identity(owner: Target) -> tuple[str, int]:
     return owner.module, owner.definition.line if owner.definition else 0
 
@@ -119,13 +141,9 @@ def _is_alias(made: Definition, own: dict[str, Definition]) -> bool:
 
 
 def _renamed(function: Definition, name: str) -> Definition:
-    signatures = [
-        Signature(
-            s.head.replace(f"def {function.name}", f"def {name}"), s.parameters, s.returns, s.notes
-        )
-        for s in function.signatures
-    ]
-    return Definition(name, function.kind, function.line, signatures, function.doc)
+    old, new = f"def {function.name}", f"def {name}"
+    signatures = [replace(each, head=each.head.replace(old, new)) for each in function.signatures]
+    return replace(function, name=name, signatures=signatures)
 
 
 def _signatures(made: Definition) -> list[Signature]:

@@ -61,7 +61,8 @@ class Definer:
 
     def _class(self, node: ast.ClassDef) -> Definition:
         block = [*statements(node.body, self._writer, self._package)]
-        members = self.definitions(each for each in block if _may_be_public(each.node))
+        aliased = {dotted(each.node.value) for each in block if type(each.node) is ast.Assign}
+        members = self.definitions(each for each in block if _may_be_public(each.node, aliased))
         known = {member.name for _, member in members}
         for each in block:
             if type(each.node) is ast.FunctionDef and each.node.name == "__init__":
@@ -162,5 +163,7 @@ def _excludes(first: When, second: When) -> bool:
     return any(f"not {test}" in second and "TYPE_CHECKING" not in test for test in first)
 
 
-def _may_be_public(node: ast.stmt) -> bool:
-    return type(node) is not ast.FunctionDef or node.name[0] != "_" or node.name.endswith("__")
+def _may_be_public(node: ast.stmt, aliased: set[str]) -> bool:
+    if type(node) is not ast.FunctionDef:
+        return True
+    return node.name[0] != "_" or node.name.endswith("__") or node.name in aliased

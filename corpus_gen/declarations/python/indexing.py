@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable
+from functools import cached_property
 from importlib.util import decode_source
 
 import msgspec
@@ -151,13 +152,17 @@ class _Reader:
         """Whether the name is imported for the sake of others, and not for the module's own."""
         if alias.asname == alias.name or self._is_stub:
             return alias.asname == alias.name
-        if self._is_package and module.partition(".")[0] == self._top:
+        if self._is_package and module.partition(".")[0] == self._top and not self._marks_exports:
             return True
         if module in ("typing", "typing_extensions", "collections.abc"):
             return False
         if re.search(rb"(?i)noqa(?!:)|F401", self._writer.lines(node)):
             return True
         return not self._is_used(alias.asname or alias.name)
+
+    @cached_property
+    def _marks_exports(self) -> bool:
+        return re.search(r"import (\w+) as \1\b", self._text) is not None
 
     def _is_used(self, name: str) -> bool:
         text, seen, at = self._text, 0, -1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...packages import Package, Packages
 from ...store import Store
 from ..records import Declaration, Signature
-from .classes import Classes
+from .classes import Classes, with_source
 from .facts import is_public_module
 from .modules import Modules
 from .resolver import Resolver, Target
@@ -53,7 +53,7 @@ class PythonLibrary:
         if not (offer := self._offer(module, name, explain=True)):
             return []
         groups = self._grouped(offer.package, name) if module else []
-        others = next((group for group in groups if offer in group), [])
+        others = next((group for group in groups if offer in group), [offer])
         return [self._declaration([offer, *(other for other in others if other != offer)])]
 
     def anywhere(self, name: str) -> list[Declaration]:
@@ -153,22 +153,18 @@ class PythonLibrary:
         if not found.name:
             self._describe_module(result, found.module)
         elif found.unit and (made := found.definition):
+            made = with_source(made, real.definition) if real.definition else made
             result.kind = "function" if made.kind == "property" else made.kind
-            result.signatures = made.signatures
+            result.signatures, result.doc = made.signatures, cleandoc(made.doc)
             if made.name != name:
-                first, *rest = made.signatures
-                alias = f"# {name} is another name for {made.name}\n{first.head}"
-                result.signatures = [
-                    Signature(alias, first.parameters, first.returns, first.notes),
-                    *rest,
-                ]
-            result.doc = cleandoc(made.doc or (real.definition.doc if real.definition else ""))
+                alias = Signature(f"# {name} is another name for {made.name}")
+                result.signatures = [alias, *made.signatures]
             result.file, result.line = found.unit.facts.file, made.line
             if (home := found.unit.package) is not package:
                 python = "Python {}.{}".format(*self._modules.python_version)
                 result.defined_in = f"{home.name} {home.version}" if home else python
             if owner := self._classes.class_behind(found, of_variable=True):
-                result.members, result.unread_bases = self._classes.members(owner, real)
+                result.members, result.unread_bases = self._classes.members(owner)
         return result
 
     def _describe_module(self, result: Declaration, module: str) -> None:

@@ -164,7 +164,9 @@ class Resolver:
 
     def _is_ruled_out(self, unit: Unit, name: str) -> bool:
         """Bound in a way that was followed, and led nowhere."""
-        return name in unit.facts.bindings and not unit.facts.lazy
+        bindings = unit.facts.bindings.get(name, [])
+        is_for_checkers = all("TYPE_CHECKING" in "".join(each.when) for each in bindings)
+        return not is_for_checkers and not unit.facts.lazy
 
     def _submodule(self, module: str, name: str, typed: bool) -> Target | None:
         inner = f"{module}.{name}"
@@ -186,6 +188,8 @@ class Resolver:
             holds = self.holds(unit, binding.when, typed)
             if holds is False:
                 continue
+            # `if TYPE_CHECKING or not serve_lazily():` is meant to give the name either way.
+            holds = holds or self.holds(unit, binding.when, typed=True) or None
             if is_star:
                 found = self.resolve(binding.module, name, typed=typed)
             else:
@@ -274,7 +278,7 @@ class Resolver:
                     (module, other) for other in hints if other.isidentifier() and other != hint
                 )
                 if "." in module and (module.endswith(f".{name}") or "." in relative):
-                    yield module.rpartition(".")[::2]
+                    yield module.rpartition(".")[0], module.rpartition(".")[2]
 
     def reference(
         self, unit: Unit, dotted: str, before: int = _LAST_LINE, *, typed: bool
