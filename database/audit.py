@@ -1,12 +1,12 @@
 """The log of calls, `.nifra/db-audit.jsonl`. It never holds a row."""
 
-import fcntl
 import os
 import re
 import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 import xxhash
@@ -93,24 +93,30 @@ def _without_values(sql: str, engine: Engine) -> tuple[str, str]:
 
 
 class Log:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._open().close()
+    """Made before a call starts, so that nothing runs where it could not be recorded."""
+
+    def __init__(self, root: Path) -> None:
+        with _explaining():
+            self._folder = state_folder(root)
+            self._open().close()
 
     def append(self, entry: Entry) -> None:
-        line = msgspec.json.encode(entry) + b"\n"
-        lock = os.open(self._folder, os.O_RDONLY)  # the folder's, since rotation renames the file
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            with suppress(FileNotFoundError):
-                if (self._folder / LOG).lstat().st_size + len(line) > ROTATES_AT:
-                    (self._folder / LOG).replace(self._folder / OLDER_LOG)
-            with self._open() as file:
-                file.write(line)
-        finally:
-            os.close(lock)
+        import fcntl  # Windows, which lacks it, must still list the commands
 
-    def _open(self):
+        line = msgspec.json.encode(entry) + b"\n"
+        with _explaining():
+            lock = os.open(self._folder, os.O_RDONLY)  # rotation renames the file itself
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                with suppress(FileNotFoundError):
+                    if (self._folder / LOG).lstat().st_size + len(line) > ROTATES_AT:
+                        (self._folder / LOG).replace(self._folder / OLDER_LOG)
+                with self._open() as file:
+                    file.write(line)
+            finally:
+                os.close(lock)
+
+    def _open(self) -> BinaryIO:
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
         descriptor = os.open(self._folder / LOG, flags, 0o600)
         os.fchmod(descriptor, 0o600)
@@ -118,13 +124,13 @@ class Log:
 
 
 @contextmanager
-def opened(root: Path) -> Generator[Log]:
+def _explaining() -> Generator[None]:
     try:
-        yield Log(state_folder(root))
+        yield
     except OSError as error:
         raise NifraError(
-            f"{STATE_FOLDER}/{LOG} cannot be written: {error.strerror}.",
-            "Every call is recorded there: make it a plain file that you may write, or remove it.",
+            f"{STATE_FOLDER}/{LOG} cannot be used: {error.strerror}.",
+            "Every call is recorded there: make it a plain file of your own, or remove it.",
         ) from None
 
 
@@ -132,15 +138,9 @@ def entries(root: Path) -> list[Entry]:
     """The newest first. A line that was cut short is skipped."""
     found: list[Entry] = []
     for name in (OLDER_LOG, LOG):
-        try:
+        lines: list[bytes] = []
+        with _explaining(), suppress(FileNotFoundError):
             lines = (root / STATE_FOLDER / name).read_bytes().splitlines()
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            raise NifraError(
-                f"{STATE_FOLDER}/{name} cannot be read: {error.strerror}.",
-                "Only its owner may read it: ask as that user.",
-            ) from None
         for line in lines:
             with suppress(msgspec.DecodeError, UnicodeError):
                 found.append(msgspec.json.decode(line, type=Entry))

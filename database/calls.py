@@ -19,7 +19,7 @@ from ..core.redaction import Redactor
 from . import audit
 from .cells import shortened
 from .declaration import declared_in, location_of
-from .messages import Answer, Question, Request
+from .messages import Answer, Engine, Question, Request
 from .refusals import Code, Refused, timed_out
 
 _STARTUP_SECONDS = 20
@@ -36,33 +36,26 @@ _LIBPQ_CREDENTIALS = ("PGUSER", "PGPASS", "PGSSL")
 def call(
     root: Path, asked: Question, env_files: Sequence[Path], cancellation: Cancellation
 ) -> Answer:
+    """Every outcome is an answer. Raises NifraError only when the call cannot be audited."""
     started = time.monotonic()
-    found = Answer(ok=False, tool=asked.tool)
+    found, declared, is_cancelled = Answer(ok=False, tool=asked.tool), None, False
+    log = audit.Log(root)
     try:
         declared = declared_in(root)
+        found.engine = declared.kind
+        found = _ask(root, asked, declared, env_files, cancellation)
     except Refused as refused:
         found.refusal = refused.refusal
-        if found.refusal.code == Code.NOT_DECLARED:
-            return found
-        declared = None
-    found.engine = declared.kind if declared else None
-    with audit.opened(root) as log:  # first, so that nothing runs unrecorded
-        is_cancelled = False
-        try:
-            if declared:
-                found = _ask(root, asked, declared, env_files, cancellation)
-        except Refused as refused:
-            found.refusal = refused.refusal
-        except (Cancelled, KeyboardInterrupt):
-            is_cancelled = True
-            raise
-        finally:
-            redactor = Redactor.for_project(root, env_files)
-            if found.refusal:
-                found.refusal.message = shortened(found.refusal.message, redactor, _LONGEST_MESSAGE)
-            entry = audit.entry_for(asked, found, declared, redactor, time.monotonic() - started)
-            entry.cancelled = is_cancelled
-            log.append(entry)
+    except (Cancelled, KeyboardInterrupt):
+        is_cancelled = True
+        raise
+    finally:
+        redactor = Redactor.for_project(root, env_files)
+        if found.refusal:
+            found.refusal.message = shortened(found.refusal.message, redactor, _LONGEST_MESSAGE)
+        entry = audit.entry_for(asked, found, declared, redactor, time.monotonic() - started)
+        entry.cancelled = is_cancelled
+        log.append(entry)
     return found
 
 
@@ -78,10 +71,9 @@ def _ask(
     with _start(declared) as child, cancellation.stopping(child.kill):
         location = location_of(declared, root, env_files)
         if asked.tool == "query":
-            try:
-                asked = msgspec.structs.replace(asked, sql=guarded(asked.sql, declared.kind))
-            except Objection as objection:
-                raise Refused(_CODES[objection.kind], objection.message) from None
+            asked = msgspec.structs.replace(
+                asked, sql=checked_by_the_guard(asked.sql, declared.kind)
+            )
         request = Request(asked, declared, location, str(root), [*map(str, env_files)])
         try:
             data = msgspec.msgpack.encode(request)
@@ -91,6 +83,13 @@ def _ask(
         with suppress(BrokenPipeError), child.process.stdin as pipe:
             pipe.write(data)
         return _answer_in(child.wait(), declared)
+
+
+def checked_by_the_guard(sql: str, engine: Engine) -> str:
+    try:
+        return guarded(sql, engine)
+    except Objection as objection:
+        raise Refused(_CODES[objection.kind], objection.message) from None
 
 
 def _start(declared: DevDatabase) -> Child:

@@ -125,9 +125,17 @@ def calls_in(statement: Sequence[Token]) -> Iterator[str]:
         for at, token in enumerate(level):
             if not token.name:
                 continue
-            before, after = syntax_at(level, at - 1), syntax_at(level, at + 1)
-            names_columns = before in ("as", "with", "recursive")
-            if (after == "(" and not names_columns) or (
-                before == "." and syntax_at(level, at - 2) == "("
-            ):
+            is_attribute = syntax_at(level, at - 1) == "." and syntax_at(level, at - 2) == "("
+            if is_attribute or (syntax_at(level, at + 1) == "(" and not _names_columns(level, at)):
                 yield token.name
+
+
+def _names_columns(level: Sequence[Token], at: int) -> bool:
+    """Whether `name (a, b)` is an alias or a common table expression."""
+    before = syntax_at(level, at - 1)
+    if before == ",":
+        is_defined = syntax_at(level, at + 3) in ("(", "materialized", "not")
+        return syntax_at(level, 0) == "with" and syntax_at(level, at + 2) == "as" and is_defined
+    if before == "(":
+        return syntax_at(level, at - 2) not in ("on", "operator")
+    return before in ("as", "with", "recursive")

@@ -11,7 +11,7 @@ from .functions import reach_of
 from .tokens import Dialect, Token, levels_of, split, syntax_at, tokens_of
 
 LONGEST_STATEMENT = 100_000
-_NEED_COLUMNS = frozenset({"union", "intersect", "except", "group", "order"})
+_SET_OPERATIONS = frozenset({"union", "intersect", "except"})
 
 
 class Objection(Exception):
@@ -42,8 +42,8 @@ def guarded(sql: str, dialect: Dialect) -> str:
     for token in tokens:
         if token.syntax == ";":
             characters[token.start] = " "
-    for star in _unread_stars(tokens):
-        characters[star.start] = "1"
+    for start, end in _unread_stars(tokens):
+        characters[start:end] = "1".ljust(end - start)
     return "".join(characters)
 
 
@@ -64,14 +64,26 @@ def _check(statement: Sequence[Token], dialect: Dialect) -> None:
             raise Objection("function", f"{name}() reaches {reach}.")
 
 
-def _unread_stars(tokens: Sequence[Token]) -> Iterator[Token]:
+def _unread_stars(tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
     """`EXISTS (SELECT * FROM t)` reads no column, but the engines report that it reads all."""
     for level in levels_of(tokens):
         for at, token in enumerate(level):
-            if syntax_at(level, at - 1) != "exists":
+            query = token.inner
+            if syntax_at(level, at - 1) != "exists" or syntax_at(query, 0) != "select":
                 continue
-            words = [inner.syntax for inner in token.inner]
-            if words[:3] == ["select", "*", "from"] and _NEED_COLUMNS.isdisjoint(words):
-                select, star, source = token.inner[:3]
-                if select.end < star.start and star.end < source.start:
-                    yield star
+            star = 3 if syntax_at(query, 2) == "." else 1
+            if [syntax_at(query, star), syntax_at(query, star + 1)] != ["*", "from"]:
+                continue
+            start, end = query[1].start, query[star].end
+            stands_apart = query[0].end < start and end < query[star + 1].start
+            if stands_apart and not _uses_its_columns(query):
+                yield start, end
+
+
+def _uses_its_columns(query: Sequence[Token]) -> bool:
+    """In a set operation, or by their numbers in ORDER BY or GROUP BY."""
+    return any(
+        token.syntax in _SET_OPERATIONS
+        or (syntax_at(query, at - 1) in ("by", ",") and not token.name)
+        for at, token in enumerate(query)
+    )

@@ -5,6 +5,7 @@ opaque commands.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 Dialect = Literal["sqlite", "postgres", "mysql"]
@@ -38,6 +39,9 @@ def tokens_of(sql: str, dialect: Dialect) -> list[Token] | None:
         found = tokenize(sql, dialect)
     except (SqlglotError, RecursionError, ValueError, IndexError):
         return None
+    types = [raw.token_type.name for raw in found]
+    if ("BYTE_STRING", "STRING") in pairwise(types):
+        return None  # an E'' string goes on, with its escapes, in the next quotes: sqlglot differs
     levels: list[list[Token]] = [[]]
     for raw in found:
         kind, text, end = _kind_of(raw.token_type.name, raw.text), raw.text.lower(), raw.end + 1

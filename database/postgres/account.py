@@ -14,15 +14,24 @@ from .session import Session
 from .tree import WHOLE_ROW, NotUnderstood, Reads, reads_in
 
 _UNKNOWN_NAME = ("42703", "42P01")
+_CHECK_VIOLATION = "23514"
+_NOT_ITS_FAULT = ("57014", "55P03")  # the deadline, or a lock
 _NAME = r'"(?:[^"]|"")+"|[\w$]+'
+_IN_A_FUNCTION = re.compile(r"PL/|SQL")  # in the context of an error, in any language
 _REFERENCE = re.compile(rf"({_NAME})(?:\s*\.\s*({_NAME}))?")
 _DOMAIN_CHECKS = """
-    WITH RECURSIVE domains(oid) AS (
-        SELECT unnest(%s::oid[]) UNION SELECT typbasetype FROM pg_type JOIN domains USING (oid)
+    WITH RECURSIVE types(oid) AS (
+        SELECT unnest(%s::oid[])
+        UNION
+        SELECT unnest(ARRAY[typbasetype, typelem]
+            || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0)
+            || ARRAY(SELECT rngsubtype FROM pg_range WHERE rngtypid = types.oid))
+        FROM pg_type JOIN types USING (oid)
     )
     SELECT conbin::text FROM pg_constraint
-    WHERE contypid <> 0 AND contypid IN (TABLE domains) AND conbin IS NOT NULL
+    WHERE contypid <> 0 AND contypid IN (TABLE types) AND conbin IS NOT NULL
 """
+_TYPE_NAMED = "SELECT format('%%I.%%I', %s::text, %s::text)::regtype::oid"
 _DEFINITION = "SELECT ev_action::text FROM pg_rewrite WHERE ev_class = %s::oid AND ev_type = '1'"
 
 
@@ -45,10 +54,28 @@ class Account:
 
     def check(self, sql: str) -> None:
         path = self._session.search_path
-        statement = _Part(self._session.reads_of(sql, path), path)
-        if not statement.reads.is_query:
+        try:
+            reads = self._session.reads_of(sql, path)
+        except psycopg.Error as error:
+            self._check_failed_literal(error)
+            raise
+        if not reads.is_query:
             raise Refused(Code.WRITE_REFUSED, "Postgres reports that it writes or locks rows.")
-        parts = [statement]
+        self._check_all(reads)
+
+    def _check_failed_literal(self, error: psycopg.Error) -> None:
+        """Parsing an array or a row runs its domains' checks, whose verdict must tell nothing."""
+        details = error.diag
+        if error.sqlstate == _CHECK_VIOLATION and details.datatype_name:
+            ((domain,),) = self._session.rows(
+                _TYPE_NAMED, details.schema_name, details.datatype_name
+            )
+            self._check_all(Reads(types={domain}))
+        elif _IN_A_FUNCTION.search(details.context or "") and error.sqlstate not in _NOT_ITS_FAULT:
+            raise _opaque("A function failed in a domain's check, before it could be examined.")
+
+    def _check_all(self, reads: Reads) -> None:
+        parts = [_Part(reads, self._session.search_path)]
         for part in parts:  # grows as definitions are opened
             self._check_relations(part)
             parts += self._definitions(part)
@@ -99,8 +126,8 @@ class Account:
             if is_closed and self._is_new("relation", relation.oid, path):
                 ((tree,),) = self._session.rows(_DEFINITION, relation.oid)
                 yield self._inside(reads_in(tree), path, part.through or relation.label)
-        if domains := [oid for oid in reads.domains if self._is_new("domain", oid, path)]:
-            for (tree,) in self._session.rows(_DOMAIN_CHECKS, domains):
+        if types := [oid for oid in reads.types if self._is_new("type", oid, path)]:
+            for (tree,) in self._session.rows(_DOMAIN_CHECKS, types):
                 yield self._inside(reads_in(tree), path, part.through or "a domain's check")
         for function in functions_of(self._session, reads.functions, reads.operators):
             yield from self._open_function(function, part)

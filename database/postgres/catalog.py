@@ -25,7 +25,10 @@ _RELATIONS = """
 _ATTRIBUTES = """
     SELECT a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
         CASE WHEN a.attgenerated = '' THEN pg_get_expr(d.adbin, d.adrelid) END,
-        CASE WHEN a.attgenerated <> '' THEN d.adbin::text END
+        CASE WHEN a.attgenerated <> '' THEN d.adbin::text END,
+        ARRAY(SELECT f.attname FROM pg_type t JOIN pg_type e ON e.oid IN (t.oid, t.typelem)
+            JOIN pg_attribute f ON f.attrelid = e.typrelid AND f.attnum > 0
+            WHERE t.oid = a.atttypid)
     FROM pg_attribute a LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     WHERE a.attrelid = %s::oid AND a.attnum > 0 AND NOT a.attisdropped
     ORDER BY a.attnum
@@ -60,6 +63,8 @@ class Attribute(NamedTuple):
     not_null: bool
     default: str | None
     generated_by: str | None
+    fields: list[str]
+    """Of a composite type."""
 
 
 class Catalog:
@@ -104,10 +109,16 @@ class Catalog:
         return [Attribute(*row) for row in self._session.rows(_ATTRIBUTES, oid)]
 
     def hidden_columns(self, relation: Relation) -> dict[int, str]:
-        """By number. A generated column is as hidden as its inputs."""
+        """By number. A composite or generated column is as hidden as its parts."""
         family = [relation, *self._reached(relation, self._parents), *self.descendants(relation)]
         places, attributes = [member.place for member in family], self.attributes(relation.oid)
         hidden = {a.number: a.name for a in attributes if self.exposure.hides(places, a.name)}
+        hidden |= {
+            a.number: a.name
+            for a in attributes
+            if any(map(self.exposure.may_hide, a.fields))
+            and not self.exposure.reveals(places, a.name)
+        }
         secret = {*hidden, WHOLE_ROW} if hidden else set[int]()
         return hidden | {
             a.number: a.name

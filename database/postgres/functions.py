@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ...analyzers.sql.functions import reach_of
 from .session import Session
+from .tree import FIRST_USER_OID
 
-_FIRST_USER_OID = 16384
 _HARMLESS_VOLATILE = re.compile(
     r"random(_normal)?|gen_random_uuid|uuidv[47]|clock_timestamp|timeofday|array_(shuffle|sample)"
     r"|system|bernoulli"  # TABLESAMPLE
@@ -41,8 +41,9 @@ _FUNCTIONS = """
         p.proargnames, p.proargmodes::text[], p.proconfig,
         (SELECT ARRAY[aggtransfn, aggfinalfn, aggcombinefn, aggmtransfn, aggminvtransfn,
             aggmfinalfn]::oid[] FROM pg_aggregate WHERE aggfnoid = p.oid),
-        CASE WHEN l.lanname = 'internal' AND p.oid >= 16384 THEN EXISTS (SELECT FROM pg_proc b
-            WHERE b.oid < 16384 AND b.prosrc = p.prosrc AND b.provolatile = 'i') END
+        CASE WHEN l.lanname = 'internal' AND p.prokind = 'f' AND p.oid >= 16384 THEN EXISTS (
+            SELECT FROM pg_proc b WHERE b.oid < 16384
+                AND b.prosrc = p.prosrc AND b.provolatile = 'i') END
     FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
         JOIN pg_language l ON l.oid = p.prolang
     WHERE p.oid = ANY(%s::oid[])
@@ -69,7 +70,7 @@ class Function(NamedTuple):
 
     @property
     def is_built_in(self) -> bool:
-        return self.oid < _FIRST_USER_OID
+        return self.oid < FIRST_USER_OID
 
     @property
     def reach(self) -> str | None:

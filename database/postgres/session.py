@@ -68,7 +68,6 @@ class Session:
 
     def reads_of(self, sql: str, search_path: str, types: Sequence[int] = ()) -> Reads:
         """From the rewritten query tree. Only Parse is sent: planning could run a function."""
-        self._trees.clear()
         with self._connection.transaction(force_rollback=True):
             self.rows(_SET, "search_path", search_path)
             self._connection.execute(_SHOW_TREE)
@@ -77,9 +76,9 @@ class Session:
             trees = [*self._trees]
             if result.status != pq.ExecStatus.COMMAND_OK:
                 raise error_from_result(result)
-        if len(trees) != 1:
+        if not trees:
             raise NotUnderstood("the server did not show it")
-        return reads_in_log(trees[0])
+        return reads_in_log(trees[-1])  # any before it are of a domain's check
 
     def _keep_tree(self, notice: Diagnostic) -> None:
         if (notice.message_primary or "").startswith("rewritten parse tree"):

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 WHOLE_ROW = 0
+FIRST_USER_OID = 16384
 
 _TOKEN = re.compile(r"[(){}]|(?:\\.|[^ \n\t(){}\\])+", re.DOTALL)
 _COLUMN_OFFSET = 7  # a set of columns starts at the lowest system column
@@ -17,6 +18,14 @@ _RELATION, _SUBQUERY = "0", "1"
 _RANGE_KINDS = frozenset("0123456789")
 _FUNCTION_FIELDS = (":funcid", ":aggfnoid", ":winfnoid", ":tsmhandler")
 _OPERATOR_FIELDS = (":opno", ":opnos", ":eqop", ":sortop")
+_TYPE_FIELDS = (
+    ":consttype",
+    ":resulttype",
+    ":funcresulttype",
+    ":funccoltypes",
+    ":coltypes",
+    ":typid",
+)
 _KNOWN_NODES = frozenset(
     """
     QUERY RTE RANGETBLENTRY RTEPERMISSIONINFO RANGETBLFUNCTION RANGETBLREF TABLESAMPLECLAUSE ALIAS
@@ -45,7 +54,8 @@ class Reads:
     with_children: set[int] = field(default_factory=set[int])
     functions: set[int] = field(default_factory=set[int])
     operators: set[int] = field(default_factory=set[int])
-    domains: set[int] = field(default_factory=set[int])
+    types: set[int] = field(default_factory=set[int])
+    """Those of which a value is made, which runs the checks of any domain in them."""
     first_arguments: dict[int, set[bytes | None]] = field(
         default_factory=dict[int, set[bytes | None]]
     )
@@ -92,13 +102,13 @@ def reads_in(text: str) -> Reads:
             raise NotUnderstood(f"{node.kind} is an unknown node")
         if node.kind == "QUERY":
             _add_relations(node, reads)
-        elif node.kind == "COERCETODOMAIN":
-            reads.domains |= node.numbers(":resulttype")
         elif node.kind == "FUNCEXPR":
             arguments = reads.first_arguments.setdefault(int(node.atom(":funcid")), set())
             arguments.add(_constant(node.children(":args")))
         for name in _FUNCTION_FIELDS:
             reads.functions |= node.numbers(name) - {0}
+        for name in _TYPE_FIELDS:
+            reads.types |= {oid for oid in node.numbers(name) if oid >= FIRST_USER_OID}
         for name in _OPERATOR_FIELDS:
             reads.operators |= node.numbers(name) - {0}
     return reads
