@@ -92,11 +92,12 @@ async def test_read_only_tools_neither_write_nor_run_the_project(project):
 
 
 async def call_all(nifra, *, read_only=False):
-    """Each tool that needs no argument."""
+    """Each tool that needs no argument, but for the one that would index every package here."""
     return {
         name: await nifra.client.call_tool(name)
         for name, tool in (await nifra.tools()).items()
         if "required" not in tool.input_schema
+        and name != "nifra_docs"
         and (tool.annotations.read_only_hint or not read_only)
     }
 
