@@ -14,7 +14,7 @@ from ..evaluation.classes import (
     mro_of,
 )
 from ..evaluation.machine import Machine
-from ..evaluation.values import MISSING, Class, External, Generic, Object, Value, library_key
+from ..evaluation.values import MISSING, Class, External, Generic, Object, Seq, Value, library_key
 from ..python.text import last_name
 from ..routes.serializers import SerializerField, is_serializer, serializer_fields
 from ..routes.signature import declare, type_text
@@ -171,12 +171,27 @@ class TypeSchemas:
         schema = self.of_type(declared.maker, direction)
         if direction != "output":  # a stored value need not keep to them
             _limited(schema, declared)
+            schema = self._of_choices(field) or schema
         elif schema.get("format") == "email":
             del schema["format"]
         if field.option("many") is True:
             schema = {"type": "array", "items": schema}
         may_be_null = field.option("allow_null") is True or field.option("null") is True
         return {"anyOf": [schema, {"type": "null"}]} if schema and may_be_null else schema
+
+    def _of_choices(self, field: SerializerField) -> Schema:
+        """Where they are values, or pairs of a value and its label."""
+        m, listed = self._m, field.option("choices")
+        items = [*map(m.read, listed)] if isinstance(listed, Seq) else []
+        firsts = (m.read(item[0]) if isinstance(item, Seq) and item else item for item in items)
+        values = [enum_value(m, value) for value in firsts]
+        values += [""] * bool(values and (field.option("blank") or field.option("allow_blank")))
+        is_multiple = "Multiple" in library_key(field.declaration)
+        is_grouped = any(
+            isinstance(item, Seq) and isinstance(m.read(item[-1]), Seq) for item in items if item
+        )
+        is_known = values and all(isinstance(value, str | int) for value in values)
+        return {"enum": values} if is_known and not (is_multiple or is_grouped) else {}
 
 
 def _limited(schema: Schema, options: Value) -> Schema:

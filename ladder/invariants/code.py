@@ -6,7 +6,7 @@ from typing import Any
 
 from ...analyzers.analysis import Analysis
 from ...analyzers.evaluation.annotated import types_within
-from ...analyzers.evaluation.classes import project_bases
+from ...analyzers.evaluation.classes import find_in_class, project_bases
 from ...analyzers.evaluation.expressions import evaluate
 from ...analyzers.evaluation.machine import Machine
 from ...analyzers.evaluation.values import Class, Function, Scope, Value
@@ -52,12 +52,13 @@ class Reach:
         self._code: dict[int, Code] = {}
         self._starts: dict[object, list[Summary]] = {}
         for entry in analysis.part(CallGraph).entries:
+            name = entry.summary.function.node.name
             if entry.route and entry.role in ("handler", "dependency"):
                 starts = self._starts.setdefault(entry.route, [])
                 starts.insert(0 if entry.role == "handler" else len(starts), entry.summary)
-            elif entry.route and entry.role == "method":  # entered once for all of a view's routes
-                if entry.summary.function.node.name not in _HANDLERS:
-                    self._starts.setdefault(id(entry.route.view.target), []).append(entry.summary)
+            elif entry.route and entry.role == "method" and name not in _HANDLERS:
+                # A view's hooks are entered once for all its routes.
+                self._starts.setdefault(id(entry.route.view.target), []).append(entry.summary)
 
     def of(self, route: Route, guards: set[str]) -> list[Code]:
         """Nearest first. `guards` are left out: their constants may be credentials."""
@@ -79,7 +80,12 @@ class Reach:
     def _models(self, route: Route) -> Iterator[Class]:
         sent = (item.type for item in route.signature.inputs if item.source in ("body", "form"))
         within = (inner for kind in sent for inner in types_within(self._m, kind))
-        for cls in (serializer_of(route), *within):
+        stored = serializer = serializer_of(route)
+        for name in ("Meta", "model"):
+            stored = isinstance(stored, Class) and self._m.read(
+                find_in_class(self._m, stored, name)
+            )
+        for cls in (serializer, stored, *within):
             if isinstance(cls, Class):
                 yield from project_bases(self._m, cls)
 

@@ -61,6 +61,9 @@ def _hints(code: Code, node: Any) -> Iterator[Hint]:
     if isinstance(node, n.Compare | n.BinOp):
         for subject, other in ((node.left, node.right), (node.right, node.left)):
             yield from _against(code, subject, other)
+        if node.op == "+":  # where the sum is zero
+            added = _against(code, node.left, node.right)
+            yield from (Hint(h.name, -h.value) for h in added if not isinstance(h.value, str))
         if isinstance(node.left, n.BinOp) and isinstance(node, n.Compare):
             yield from _solved(code, node.left, node.right)
     elif isinstance(node, n.Subscript):

@@ -89,9 +89,9 @@ class Executor:
     def prepare(self) -> RunningApp:
         """A child that has imported the framework, and nothing of the project."""
         app = self._app
-        if app and app.origin and app.worker.is_alive:
-            if not any(app.worker.ask(op, _STOP_SECONDS).failure for op in ("stop", "fresh.again")):
-                app.origin = ""
+        renewals = (app.worker.ask(op, _STOP_SECONDS) for op in ("stop", "fresh.again") if app)
+        if app and app.origin and app.worker.is_alive and not any(r.failure for r in renewals):
+            app.origin = ""
         if app is None or app.origin or not app.worker.is_alive:
             if app:
                 app.worker.close()

@@ -14,7 +14,7 @@ from .trees import ABSENT, at, changed, is_holder, members
 from .trials import Recipe, Trials
 from .values import constants_for
 
-_MOST_TRIES = 200
+_MOST_TRIES = 300
 _LONGEST_COMPLAINT = 2000
 _NUMBERS = (1, 2, 0, 20, 100, 1000, 2020)
 _TEXTS = ("Sample text of some length", "AAA", "12345", "2000-01-01")
@@ -24,31 +24,33 @@ def climbed(
     trials: Trials, operation: Operation, recipe: Recipe, *, plenty: bool
 ) -> tuple[Input, Exchange] | None:
     """One value changes at a time. A change that brings a new complaint is built upon."""
-    pending, heard, tries = [recipe.usual, recipe.full], set[str](), 0
+    heard: set[str] = set()
     tried: list[Input] = []
-    while pending:
-        start = pending.pop()
-        answer = trials.attempt(operation, start, plenty=plenty)
-        if answer is None or is_turned_away(answer) or answer.status in (0, 405, 415, 429):
-            continue
-        complaint = _complaint(answer)
-        heard.add(_gist(answer))
-        for given in _changes(operation, recipe, start, answer, complaint):
-            if given in tried:
-                continue
+    # The last is worked on. Each has the names complained of, and the changes yet to be tried.
+    paths: list[tuple[set[str], Iterator[tuple[str, Input]]]] = [
+        (set(), iter([("", recipe.full), ("", recipe.usual)]))
+    ]
+    while paths and len(tried) < _MOST_TRIES and not trials.tallies[operation.label].hangs:
+        blamed, changes = paths[-1]
+        name, given = next(changes, ("", None))
+        if given is None:
+            paths.pop()
+        elif given not in tried:
             tried.append(given)
             answer = trials.attempt(operation, given, plenty=plenty)
             if answer and got_through(answer):
                 return given, answer
-            if (tries := tries + 1) > _MOST_TRIES or trials.tallies[operation.label].hangs:
-                return None
-            if answer and 400 <= answer.status < 500 and _gist(answer) not in heard:
-                heard.add(_gist(answer))
-                if _named(operation, complaint) - _named(operation, _complaint(answer)):
-                    pending += start, given  # a name is no longer complained of
-                    break
-                pending.append(given)
+            if answer and _is_telling(answer) and (gist := _gist(answer)) not in heard:
+                heard.add(gist)
+                named = _named(operation, _complaint(answer))
+                is_worse = name in named - blamed
+                further = named, _changes(operation, recipe, given, answer)
+                paths.insert(0 if is_worse else len(paths), further)
     return None
+
+
+def _is_telling(answer: Exchange) -> bool:
+    return answer.status not in (0, 405, 415, 429) and not is_turned_away(answer)
 
 
 def _complaint(answer: Exchange) -> str:
@@ -65,7 +67,7 @@ def _gist(answer: Exchange) -> str:
     for slot in answer.operation.slots:
         value = at(answer.sent, slot.place)
         if value is not ABSENT and len(shown := as_text(value).lower()) > 2:
-            text = text.replace(shown, "")
+            text = text if _named(answer.operation, shown) else text.replace(shown, "")
     return f"{answer.status} {re.sub(r'[a-f-]*[0-9][0-9a-f-]*|[^a-z_]', '', text)}"
 
 
@@ -75,8 +77,9 @@ def _named(operation: Operation, complaint: str) -> set[str]:
 
 
 def _changes(
-    operation: Operation, recipe: Recipe, given: Input, answer: Exchange, complaint: str
-) -> Iterator[Input]:
+    operation: Operation, recipe: Recipe, given: Input, answer: Exchange
+) -> Iterator[tuple[str, Input]]:
+    """Each with the name of what it changes; those that are complained of come first."""
     slots = [slot for slot in operation.slots if not is_holder(at(given, slot.place))]
     lacking = [
         name
@@ -88,7 +91,7 @@ def _changes(
         found = [Slot(("body", name), ANYTHING, True) for name in lacking if name not in known]
         operation.slots += found
         slots += found
-    named = _named(operation, complaint)
+    named = _named(operation, _complaint(answer))
     is_missing = answer.status == 404
 
     def is_suspect(slot: Slot) -> bool:
@@ -99,7 +102,7 @@ def _changes(
         for rank in range(max((len(values) for _, values in options), default=0)):
             for slot, values in options:
                 if rank < len(values):
-                    yield changed(given, slot.place, values[rank], recipe.full)
+                    yield slot.name, changed(given, slot.place, values[rank], recipe.full)
 
 
 def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
@@ -109,7 +112,6 @@ def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
     yield samples.sample(slot.schema, slot.name)
     yield from constants_for(operation, slot, own=True)
     yield from listed_in(schema)[:10]
-    yield from [ABSENT] * (not slot.is_required)
     if is_any or "boolean" in kinds:
         yield True
     if is_any or kinds & {"integer", "number"}:
@@ -121,3 +123,4 @@ def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
         yield from (FORMATS[name].format(n=1, day=2) for name in ("uri", "uuid", "date-time"))
     if is_any and not operation.is_text(slot.place[0]):
         yield from ([1], ["aaaaaa"], {})
+    yield from [ABSENT] * (not slot.is_required)

@@ -53,8 +53,10 @@ def collection_of(operation: Operation, parameter: str) -> str:
     return shape_of(operation.path.partition(f"{{{parameter}}}")[0]).rstrip("/")
 
 
-def sources_of(operation: Operation, slot: Slot, operations: list[Operation]) -> list[Operation]:
-    """The likeliest first."""
+def sources_of(
+    operation: Operation, slot: Slot, operations: list[Operation], *, guessing: bool
+) -> list[Operation]:
+    """The likeliest first. `guessing` adds routes of whose relevance the name says nothing."""
     stem = _singular(_ID.sub("", _words(slot.name)))
     in_path = slot.place[0] == "path"
     collection = collection_of(operation, slot.name) if in_path else None
@@ -72,13 +74,11 @@ def sources_of(operation: Operation, slot: Slot, operations: list[Operation]) ->
             return 2 * is_listing
         if noun in nouns or (noun == "user" and stem in _A_USER):
             return 1 + 2 * is_listing
-        # `from_id`, `sku`: the name does not say what it is of.
-        return 5 if is_id(slot) and not (in_path or is_listing or other is operation) else None
+        is_possible = is_id(slot) and not (is_listing or other.parameters)
+        return 5 if guessing and is_possible and other is not operation else None
 
     ranked = [(at, len(o.path), o) for o in operations if (at := rank(o)) is not None]
-    ranked.sort(key=lambda entry: entry[:2])
-    is_guess = not ranked or ranked[0][0] == 5
-    wanted = [o for at, _, o in ranked if at < 5 or (is_guess and slot.is_required)]
+    wanted = [o for *_, o in sorted(ranked, key=lambda entry: entry[:2])]
     return wanted[:_MOST_SOURCES]
 
 

@@ -21,7 +21,7 @@ FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _OWN_HEADERS = ("host", "content-type", "content-length", "accept", "cookie", "authorization")
-_NUMERIC = re.compile(r"(^|_)(id|pk|count|limit|offset|page|size|qty|quantity|amount|price|age)$")
+_NUMERIC = re.compile(r"(^|_)(count|limit|offset|page|size|qty|quantity|amount|price|age)$")
 _FILE: Schema = {"type": "string", "format": "binary"}
 
 
@@ -220,6 +220,8 @@ def _add_reads(
 
 
 def _typed(name: str, route: RouteFacts) -> Schema:
+    if re.search(r"(^|_)(id|pk)$", name):
+        return {"type": ["integer", "string"]}
     held_against = [h.value for h in route.hints if h.name == name and not h.is_length]
     is_number = not isinstance(held_against[0], str) if held_against else _NUMERIC.search(name)
     return {"type": "integer"} if is_number else {}

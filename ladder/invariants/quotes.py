@@ -1,4 +1,4 @@
-"""Values that a call names and does not hold, so that a replay works on new ids and shows no secret.
+"""Values that a call only names, so that a replay works on new ids and shows no secret.
 
 `{{POST /items#got.id}}` quotes the latest answer of a route that succeeded: `got` is its body,
 `sent` its input and `location` the end of that header. `~1` after it means the one before.

@@ -1,5 +1,6 @@
 """Finding a call with which each route does its work, and the routes that read what it wrote."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -28,16 +29,32 @@ class Recipes:
         self._examples = examples
         self._operations = [*trials.operations.values()]
         self._answers: dict[Operation, Exchange | None] = {}
+        self._seeking: list[Operation] = []
+        self._waited: set[Operation] = set()  # for one that was still being sought
+        self._sought: Counter[Operation] = Counter()
 
     def of(self, operation: Operation) -> Recipe:
         self._answer_of(operation)
         return self._trials.recipes[operation.label]
 
     def _answer_of(self, operation: Operation) -> Exchange | None:
-        """None too while it is being sought, so that routes which need each other end."""
-        if operation not in self._answers:
-            self._answers[operation] = None
+        """None too while it is being sought. A route that lacked it is sought once more."""
+        if operation in self._seeking:
+            self._waited.update(self._seeking[self._seeking.index(operation) + 1 :])
+            return None
+        is_due = (
+            operation in self._waited
+            and self._sought[operation] < 3
+            and not self._answers.get(operation)
+        )
+        if operation not in self._answers or is_due:
+            self._waited.discard(operation)
+            self._sought[operation] += 1
+            self._seeking.append(operation)
             self._answers[operation] = self._search(operation)
+            self._seeking.pop()
+        if operation in self._waited and not self._answers[operation]:
+            self._waited.update(self._seeking)
         return self._answers[operation]
 
     def _search(self, operation: Operation) -> Exchange | None:
@@ -45,13 +62,11 @@ class Recipes:
         usual, full = (samples.sample(operation.guessed, full=full) for full in (False, True))
         if "body" in full and "body" not in usual and operation.writes:
             usual["body"] = samples.sample(operation.guessed["properties"]["body"])
-        links = self._links(
-            operation, [s for s in operation.slots if at(usual, s.place) is not ABSENT]
-        )
+        links = self._links(operation, usual, guessing=False)
         usual, full = (self._settled(operation, given) for given in (usual, full))
         recipe = Recipe(_linked(usual, links), _linked(full, links))
         answer, plenty = None, False
-        for given, plenty in self._guesses(operation, recipe, usual, links):
+        for given, plenty in self._guesses(operation, recipe, usual):
             answer = self._try(operation, given, plenty=plenty) or answer
             if answer and got_through(answer):
                 recipe.usual = given
@@ -79,18 +94,23 @@ class Recipes:
         return answer
 
     def _guesses(
-        self, operation: Operation, recipe: Recipe, plain: Input, links: Links
+        self, operation: Operation, recipe: Recipe, plain: Input
     ) -> Iterator[tuple[Input, bool]]:
         tried: list[Input] = []
 
         def inputs() -> Iterator[Input]:
-            for rank in range(min(max(map(len, links.values()), default=1), _MOST_LINKS_TRIED)):
-                yield _linked(plain, links, rank)
-            yield plain
-            yield from self._copies(operation, recipe.usual)
+            yield recipe.usual
             self.link_the_optional(operation, recipe)
             yield recipe.full
-            yield from self._copies(operation, recipe.full)
+            for given in (plain, recipe.full):
+                yield from relinked(given)
+                yield from self._copies(operation, given if given is not plain else recipe.usual)
+
+        def relinked(given: Input) -> Iterator[Input]:
+            links = self._links(operation, given, guessing=True)
+            for rank in range(min(max(map(len, links.values()), default=1), _MOST_LINKS_TRIED)):
+                yield _linked(given, links, rank)
+            yield given
 
         for given in inputs():
             if given not in tried:
@@ -117,19 +137,21 @@ class Recipes:
             given = changed(given, place, Quote(operation.label, ("example", name)).text)
         return given
 
-    def _links(self, operation: Operation, slots: list[Slot]) -> Links:
+    def _links(self, operation: Operation, given: Input, *, guessing: bool) -> Links:
+        """Without `guessing`, the first route that has an id for a slot is the only one asked."""
         links: Links = {}
-        for slot in slots:
-            if slot.name in self._examples.get(operation.label, {}) or not _may_link(
-                operation, slot
+        examples = self._examples.get(operation.label, {})
+        for slot in operation.slots:
+            if (
+                at(given, slot.place) is ABSENT
+                or slot.name in examples
+                or not _may_link(operation, slot)
             ):
                 continue
-            quotes = [
-                quote
-                for source in sources_of(operation, slot, self._operations)
-                if (answer := self._answer_of(source))
-                for quote in quotes_for(operation, slot, answer)
-            ]
+            quotes: list[Quote] = []
+            for source in sources_of(operation, slot, self._operations, guessing=guessing):
+                if (guessing or not quotes) and (answer := self._answer_of(source)):
+                    quotes += quotes_for(operation, slot, answer)
             # `from_id` and `to_id` name two of a kind.
             is_second = quotes and any(quotes[0].text == texts[0] for texts in links.values())
             if quotes:
@@ -139,8 +161,9 @@ class Recipes:
         return links
 
     def link_the_optional(self, operation: Operation, recipe: Recipe) -> None:
-        optional = [s for s in operation.slots if at(recipe.usual, s.place) is ABSENT]
-        recipe.full = _linked(recipe.full, self._links(operation, optional))
+        links = self._links(operation, recipe.full, guessing=False)
+        optional = {p: quotes for p, quotes in links.items() if at(recipe.usual, p) is ABSENT}
+        recipe.full = _linked(recipe.full, optional)
 
     def _copies(self, operation: Operation, given: Input) -> Iterator[Input]:
         """What another route was sent or gave under the same names: a login after a sign-up."""

@@ -156,7 +156,10 @@ def bounds_of(kind: str, schema: Schema) -> tuple[Any, Any]:
     if below is not None:
         high = math.ceil(below) - 1 if kind == "integer" else below - 0.01
     if kind == "integer":
-        return low and math.ceil(low), high and math.floor(high)
+        low, high = (
+            (None if low is None else math.ceil(low)),
+            (None if high is None else math.floor(high)),
+        )
     return low, high
 
 

@@ -13,7 +13,7 @@ from .trees import Place, is_holder, members
 
 _JSONSCHEMA: Any = import_module("jsonschema")
 _STANDARD = _JSONSCHEMA.Draft202012Validator.VALIDATORS
-_KINDS = {dict: "an object", list: "an array", str: "a string", bool: "a boolean", int: "a number", float: "a number"}  # fmt: skip
+_KINDS = {dict: "an object", list: "an array", str: "a string", bool: "a boolean"}
 _WORDS = ("", "true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "null", "none")
 _MARKS = {"email": "@", "uuid": "0123456789", "date": "0123456789", "date-time": "0123456789"}
 _MOST_ERRORS = 50
@@ -62,9 +62,9 @@ def _required_unless(*excuses: str) -> Any:
 def _coercing_type(validator: Any, wanted: Any, value: Any, schema: Schema) -> Iterator[Any]:
     """Frameworks read "1" as a number, 1 as true or as text, and 1.5 as 1."""
     kinds = {wanted} if isinstance(wanted, str) else {*wanted}
-    if value is not None and not is_holder(value) and kinds - {"object", "array", "null"}:
-        if "string" in kinds or not isinstance(value, str) or _reads_as_other(value):
-            return
+    is_plain = value is not None and not is_holder(value) and kinds - {"object", "array", "null"}
+    if is_plain and ("string" in kinds or not isinstance(value, str) or _reads_as_other(value)):
+        return
     yield from _STANDARD["type"](validator, wanted, value, schema)
 
 
@@ -175,7 +175,9 @@ def _breach(error: Any) -> Breach:
     if error.validator == "required":
         return Breach(place, "is missing")
     if error.validator == "type":
-        kind = _KINDS.get(error.instance.__class__, "null")
+        kind = _KINDS.get(
+            error.instance.__class__, "null" if error.instance is None else "a number"
+        )
         return Breach(place, f"is {kind}, where the type is {rule}")
     shown = "" if len(rule) > _LONGEST_RULE else f": {rule}"
     return Breach(place, f"breaks its {error.validator or 'schema'}{shown}")
