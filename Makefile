@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint docs bench constraints
+.PHONY: setup demo test lint docs bench release constraints
 
 setup: $(INSTALLED)
 
@@ -22,6 +22,11 @@ lint: setup
 
 docs: setup
 	$(BIN)/python docs/rules_page.py
+
+# The corpora are written anew, and the build stops if a documented example does not typecheck.
+release: setup
+	$(BIN)/nifra corpus build
+	$(BIN)/python -m build
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(ARGS)

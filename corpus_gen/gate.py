@@ -23,7 +23,7 @@ from ..core.lifetime import Cancellation
 from .contents import COMPILED
 from .packages import UNVERSIONED, Package, Packages
 from .pages.records import Example
-from .pages.sources import NIFRA, NIFRA_FOLDER
+from .pages.sources import NIFRA, NIFRA_FOLDER, is_nifra
 
 _SETTINGS = {
     "typeCheckingMode": "standard",
@@ -67,9 +67,8 @@ class Gate:
         """Whether an edit to the project or to an editable install could change its verdict."""
         if self._is_edited_needed or example.package in self._edited:
             return True
-        return not self._edited.isdisjoint(
-            each.name for top in example.imports for each in self._providers.get(top, ())
-        )
+        found = (each for top in example.imports for each in self._providers.get(top, ()))
+        return any(each.name in self._edited for each in found)
 
     @cached_property
     def _providers(self) -> dict[str, list[Package]]:
@@ -82,8 +81,8 @@ class Gate:
 
     @cached_property
     def _edited(self) -> set[str]:
-        editable = (each for each in self._packages.installed if each.origin == "editable")
-        return {self._packages.project.name, *(each.name for each in editable)}
+        python = (self._packages.project, *self._packages.installed)
+        return {each.name for each in python if each.origin != "installed" and not is_nifra(each)}
 
     @cached_property
     def _is_edited_needed(self) -> bool:

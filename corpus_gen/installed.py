@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache, cached_property
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from ..analyzers.typecheck.inputs import stamp_of
 from ..analyzers.typecheck.programs import find_pyright
@@ -21,15 +23,18 @@ from ..core.workspace import Workspace
 from .declarations.environment import Environment
 from .packages import Package, Packages
 from .pages.records import Corpus, Example
-from .pages.sources import NIFRA, corpus_of, is_nifra, own_corpus, own_key
-from .search.index import Index, Summary, shelf_of
+from .pages.sources import NIFRA, NIFRA_FOLDER, corpus_of, is_nifra, own_corpus, own_key
+from .search.index import Index, Shelf, Summary, Versions, shelf_of
 from .search.library import MOST_FOUND, Library, summary_of
 from .store import Store
 
 T = TypeVar("T")
 
 _FILE = "corpus-search.sqlite"
+_PRAGMAS = "PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF;"
 _WAIT_SECONDS = 120
+_CANDIDATES = 100
+MOST_IN_ONE_RUN = 1_500  # about half a minute, which an MCP client will wait for
 _GATING = threading.Lock()  # calls that arrive together share one run of pyright
 
 
@@ -39,12 +44,12 @@ def ask_installed(
     cancellation: Cancellation,
     question: Callable[[Library], T],
 ) -> T:
-    """A database that is damaged is made again, and one that cannot be written is kept in memory."""
+    """A damaged database is made again, and one that cannot be written is kept in memory."""
 
     def ask(database: str | Path) -> T:
         connection = sqlite3.connect(database, _WAIT_SECONDS, isolation_level=None)
         with closing(connection):
-            connection.execute("PRAGMA trusted_schema = OFF")
+            connection.executescript(_PRAGMAS)
             packages = Packages(workspace)
             return question(_Installed(Index(connection), packages, progress, cancellation))
 
@@ -70,6 +75,11 @@ def _own_stamp() -> bytes:
     return code_stamp(Path(__file__).parent)
 
 
+@cache
+def _checker_stamp() -> object:
+    return stamp_of(find_pyright()), code_stamp(NIFRA_FOLDER / "core", NIFRA_FOLDER / "analyzers")
+
+
 class _Installed(Library):
     """Opening it brings the index up to date. An example is gated when it is first a candidate."""
 
@@ -93,9 +103,11 @@ class _Installed(Library):
             key = _own_stamp() + (package.key if package else own_key())
             if place not in kept or kept[place].key != key:
                 progress("Reading the documentation of packages", done, len(wanted))
-                self._shelve(place, key, package)
+                kept[place] = self._shelve(place, key, package)
+            if package is None or package.origin == "project":
+                self._favoured.add(kept[place].id)
 
-    def _shelve(self, place: str, key: bytes, package: Package | None) -> None:
+    def _shelve(self, place: str, key: bytes, package: Package | None) -> Shelf:
         try:
             corpus = self._corpus_of(package) if package else own_corpus()
         except Exception as error:  # a broken package costs only its own entries
@@ -110,56 +122,66 @@ class _Installed(Library):
             summary = summary_of(corpus.name, corpus.version, corpus.sections)
             entries = [*corpus.sections, *examples]
         summary.is_near = package is None or package.origin == "project"
-        self._index.put(place, key, summary, entries)
+        return self._index.put(place, key, summary, entries)
 
     def _corpus_of(self, package: Package) -> Corpus:
         is_python = package.ecosystem == "python"
-        return corpus_of(package, self._declarations.public(package) if is_python else [])
+        declarations = self._declarations.public(package) if is_python else []
+        return corpus_of(package, declarations, self._store.root)
 
     @cached_property
     def _declarations(self) -> Environment:
         return Environment(self._packages, self._store)
 
     def examples(self, task: str, package: str = "") -> list[Example]:
-        found = self._found(Example, task, package)
-        if not {*map(shelf_of, found)}.isdisjoint(self._ungated()):
+        rows = self._ranked(Example, task, package)[:_CANDIDATES]
+        if len(verdicts := self._verdicts(rows)) < len(rows):
             with _GATING:
-                self._gate(self._ungated())
-        accepted = self._index.accepted(found)
-        for row, versions in accepted.items():
-            found[row].checked_with = versions
-        return [example for row, example in found.items() if row in accepted][:MOST_FOUND]
+                self._gate(rows)
+            verdicts = self._verdicts(rows)
+        accepted = [row for row in rows if verdicts.get(row) is not None]
+        found = self._index.entries(accepted[:MOST_FOUND], Example)
+        return [replace(each, checked_with=verdicts[row]) for row, each in found.items()]
+
+    def _verdicts(self, rows: list[int]) -> dict[int, Versions | None]:
+        """Those that still hold."""
+        kept = self._index.verdicts(rows)
+        return {row: versions for row, state, versions in kept if state in self._states}
 
     @cached_property
     def _states(self) -> tuple[bytes, bytes]:
         """Of the environment: without, and with, the packages that are being edited."""
-        python = [self._packages.project, *self._packages.installed]
+        python = [p for p in (self._packages.project, *self._packages.installed) if not is_nifra(p)]
         settled = [each.key for each in python if each.origin == "installed"]
         edited = [each.key for each in python if each.origin != "installed"]
-        pyright = stamp_of(find_pyright())
-        state = digest_of([self._packages.environment_key, pyright, settled])
+        state = digest_of([self._packages.environment_key, _checker_stamp(), settled])
         return state, digest_of([state, edited])
 
-    def _ungated(self) -> list[int]:
-        return [s.id for s in self._index.shelves().values() if s.gated not in self._states]
-
-    def _gate(self, shelves: list[int]) -> None:
+    def _gate(self, wanted: list[int]) -> None:
+        """Starting pyright costs as much as many examples do, so the others are checked too."""
         from .gate import Gate
 
-        examples = {
-            row: example
-            for shelf in shelves
-            for row, example in self._index.entries_on(shelf, Example).items()
-        }
-        self._store.progress(f"Checking {len(examples)} examples with pyright", 0, 0)
-        gate = Gate(self._packages, self._cancellation)
-        rejections = gate.judge([*examples.values()])
-        fickle = {shelf_of(row) for row, each in examples.items() if gate.reaches_edited(each)}
-        self._index.accept(
-            {shelf: self._states[shelf in fickle] for shelf in shelves},
-            {
-                row: gate.versions_for(example)
-                for (row, example), rejection in zip(examples.items(), rejections, strict=True)
-                if rejection is None
-            },
+        rows = self._index.example_rows()
+        pending = {*rows} - self._verdicts(rows).keys()
+        needed = pending.intersection(wanted)
+        if not needed:
+            return
+        sizes = Counter(map(shelf_of, rows))
+        order = sorted(
+            pending,
+            key=lambda r: (
+                r not in needed,
+                shelf_of(r) not in self._favoured,
+                sizes[shelf_of(r)],
+                r,
+            ),
         )
+        examples = self._index.entries(order[:MOST_IN_ONE_RUN], Example)
+        self._store.progress(f"Checking {len(examples)} examples with pyright", 0, 0)
+        gate, states = Gate(self._packages, self._cancellation), self._states
+        rejections = gate.judge([*examples.values()])
+        verdicts = [
+            (row, states[gate.reaches_edited(each)], None if refused else gate.versions_for(each))
+            for (row, each), refused in zip(examples.items(), rejections, strict=True)
+        ]
+        self._index.record(verdicts)

@@ -91,7 +91,7 @@ LESSONS = [
         "The contract is written down, and agrees with the running app.",
         ["nifra manifest emit", "nifra manifest verify"],
         "This is the first step that imports the app, in a child process. Commit"
-        " nifra.manifest.json. `nifra manifest diff` tells a breaking change from a compatible one.",
+        " nifra.manifest.json. `nifra manifest diff` tells breaking changes from compatible ones.",
         verify="nifra levels --min 3",
         more="manifest emit verify diff",
     ),

@@ -2,16 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
+import msgspec
 from msgspec.structs import replace
 
 from ..core.atomic import write_atomically
 from ..core.diagnostics import Record
 from ..core.errors import NifraError
 from ..core.lifetime import Cancellation
+from ..core.redaction import Redactor
 from . import published
 from .declarations.environment import Environment
+from .declarations.records import Declaration
 from .gate import Gate
 from .llms import MARK, llms_text
 from .packages import Packages
@@ -45,12 +48,13 @@ def make_release(
 ) -> Release:
     project, root = packages.project, packages.workspace.root
     types = Environment(packages, store).public(project)
-    corpus = own_corpus() if is_own_checkout(project) else corpus_of(project, types)
+    corpus = own_corpus() if is_own_checkout(project) else corpus_of(project, types, root)
     store.progress("Checking the examples with pyright", 0, 0)
     examples, failures, skipped = _judged(corpus.snippets, Gate(packages, cancellation))
+    redactor = Redactor.for_project(root)
     # Without lines, a corpus changes only when what it says does.
     parts = {
-        "types": [replace(each, line=0) for each in types],
+        "types": [_published(each, redactor) for each in types],
         "examples": [replace(each, line=0) for each in examples],
         "docs": [replace(each, line=0) for each in corpus.sections],
     }
@@ -62,6 +66,17 @@ def make_release(
     files[root / LLMS] = llms_text(project, corpus.sections, examples, place).encode()
     counts = {part: len(entries) for part, entries in parts.items()}
     return Release(project.name, project.version, files, counts, failures, skipped)
+
+
+def _published(declaration: Declaration, redactor: Redactor) -> Declaration:
+    def redacted(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: redacted(part) for key, part in cast("dict[str, Any]", value).items()}
+        if isinstance(value, list | tuple):
+            return [*map(redacted, cast("list[Any]", value))]
+        return redactor.code(value) if isinstance(value, str) else value
+
+    return msgspec.convert(redacted(msgspec.to_builtins(replace(declaration, line=0))), Declaration)
 
 
 def _judged(
@@ -95,7 +110,7 @@ def write_files(release: Release, paths: list[Path]) -> None:
         content = _content(path)
         if path.is_symlink() or (content and not (published.is_corpus(content) or MARK in content)):
             raise NifraError(
-                f"{path} is a link, or was not written by `nifra corpus build`. Nothing was written.",
+                f"{path} is a link, or is not from `nifra corpus build`. Nothing was written.",
                 "Move it away, and build again.",
             )
     try:

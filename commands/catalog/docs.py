@@ -66,7 +66,7 @@ def _listings(library: "Library", package: str) -> Iterator[Listing]:
         if summary.sections or summary.problem or package:
             yield replace(whole, sections=summary.sections, problem=summary.problem)
         for source, title in summary.pages.items() if package or summary.is_near else ():
-            if package or source.count("/") < 2:
+            if package or (source.count("/") < 2 and " " not in source):
                 yield replace(whole, title=title, source=source)
 
 

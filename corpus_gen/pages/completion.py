@@ -5,6 +5,7 @@ import builtins
 import re
 import sys
 from collections.abc import Callable, Iterator
+from textwrap import indent
 from typing import NamedTuple
 
 from ...analyzers.python.extract import _parse  # pyright: ignore[reportPrivateUsage]
@@ -60,13 +61,15 @@ class Scope:
                 borrowed[statement.order] = statement
                 needs += statement.needs
                 undefined |= statement.undefined
-        if lends:
+        if lends and not _awaits(tree):
             self._remember(tree, code)
         before = sorted(borrowed.values(), key=lambda each: (not each.modules, each.order))
         modules = sorted({*_imported(tree), *(name for each in before for name in each.modules)})
         is_whole = not needs and (not undefined or "import *" in code)
         does_something = any(isinstance(node, ast.Call | ast.arguments) for node in ast.walk(tree))
         does_something |= any(isinstance(node, ast.ClassDef) for node in tree.body)
+        if _awaits(tree):
+            code = f"async def main():\n{indent(code, '    ')}"
         return Completed(_joined(before, code), modules, is_whole, does_something)
 
     def _look_up(self, names: set[str]) -> tuple[list[_Statement], frozenset[str]]:
@@ -97,6 +100,17 @@ def _joined(before: list[_Statement], code: str) -> str:
     others = [each.text for each in before if not each.text.startswith(("from", "imp"))]
     head = "".join(_FUTURE.findall(code)) + imports
     return "\n\n".join(filter(None, [head.rstrip(), *others, _FUTURE.sub("", code).lstrip("\n")]))
+
+
+def _awaits(tree: ast.AST) -> bool:
+    """Outside a function, as one may at a prompt."""
+    nodes = [tree]
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.Await | ast.AsyncWith | ast.AsyncFor):
+            return True
+        nodes += () if isinstance(node, ast.AsyncFunctionDef) else ast.iter_child_nodes(node)
+    return False
 
 
 def _free_names(tree: ast.AST) -> set[str]:

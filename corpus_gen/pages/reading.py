@@ -14,13 +14,26 @@ LONGEST_SECTION = 3_500
 _LONGEST_TITLE = 160
 _FRONT_MATTER = re.compile(r"---\n[\w-]+:.{0,4000}?\n---\n", re.S)
 _DECORATION = re.compile(r"<[^<>]{0,300}>|\{ ?#[^{}]{0,100}\}|\]\([^()]{0,300}\)|!?\[|[`*]")
+# What a README says of earlier versions.
+_HISTORY = re.compile(
+    r"(?i)(^| > )(change ?log|changes|release (notes|history|information))( > |$)|> v?\d+\.\d+\.\d"
+)
 _BADGE = re.compile(
     r"\s*(\[?!\[|</?(p|a|img|div|picture|source|br)\b|\.\. (\|.*\| )?image::|:target:)"
 )
 
 
-def read_page(text: str, page: Entry, into: Corpus) -> None:
+def read_page(text: str, page: Entry, corpus: Corpus) -> None:
     """A section for each heading. `page.title` stands for a first heading where there is none."""
+    into = corpus._replace(sections=[], snippets=[])
+    _read_page(text, page, into)
+    corpus.sections.extend(each for each in into.sections if not _HISTORY.search(each.title))
+    corpus.snippets.extend(
+        each for each in into.snippets if not _HISTORY.search(each.example.title)
+    )
+
+
+def _read_page(text: str, page: Entry, into: Corpus) -> None:
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
     lines = text.expandtabs(4).split("\n")

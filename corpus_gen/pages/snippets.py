@@ -16,8 +16,8 @@ _NAMED = re.compile(rf"""(?:title=["']?|:caption: +){_PATH}""", re.A)
 _NAMED_ABOVE = re.compile(rf"[`*]*{_PATH}[`*]*:?", re.A)
 _NAMED_INSIDE = re.compile(rf"# *{_PATH}$", re.A | re.M)
 _WARNING = re.compile(
-    r"(?i)[\W_]{0,6}(wrong|bad|incorrect|don.t|do not|never|avoid|instead of|not this|before(?=\W*$))\b"
-    r"|.{0,6}[❌🚫👎]"
+    r"(?i)[\W_]{0,6}(wrong|bad|incorrect|don.t|do not|never|avoid|instead of|not this)\b"
+    r"|\W{0,6}before\W*$|.{0,6}[❌🚫👎]"
 )
 _LONGEST_ABOUT = 400
 _SHOWN_OUTPUT = 3
@@ -90,5 +90,5 @@ def _typed_in(session: str) -> Iterator[str]:
             typed.append(line[4:])
         output = rest[len(typed) - 1 :]
         if not (output and output[0].startswith("Traceback")):
-            yield re.sub(r" ?# doctest:.*", "", "\n".join(typed)).rstrip()
+            yield re.sub(r" {0,8}# doctest:.*", "", "\n".join(typed)).rstrip()
             yield from (f"# {line}" for line in output if len(output) <= _SHOWN_OUTPUT)

@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
 from ...core.cache import code_stamp
 from ...core.files import digest_of
+from ...core.redaction import Redactor
 from ..contents import text_of
 from ..declarations.records import Declaration
 from ..packages import Package
 from .reading import read_docstring, read_page
 from .records import Corpus, Entry
+
+Redact = Callable[[str], str]
 
 NIFRA = "nifra-toolkit"
 NIFRA_FOLDER = Path(os.path.realpath(__file__)).parents[2]
@@ -37,16 +40,16 @@ def is_own_checkout(package: Package) -> bool:
     return package.location == str(NIFRA_FOLDER)
 
 
-def corpus_of(package: Package, declarations: list[Declaration]) -> Corpus:
+def corpus_of(package: Package, declarations: list[Declaration], project: Path) -> Corpus:
+    """What is installed is public. What is being edited may quote a secret."""
+    redact: Redact = str if package.origin == "installed" else Redactor.for_project(project).code
     corpus = Corpus(package.name, package.version, [], [])
     for source, text in _pages(package):
-        if package.origin != "installed":
-            from ..declarations.secrets import conceal
-
-            text = conceal(text)
         title = package.name if source.upper().startswith("README") else source
-        read_page(text, Entry(title, package.name, package.version, "guide", source), corpus)
-    _read_docstrings(package, declarations, corpus)
+        read_page(
+            redact(text), Entry(title, package.name, package.version, "guide", source), corpus
+        )
+    _read_docstrings(package, declarations, redact, corpus)
     if package.ecosystem != "python":
         corpus.snippets.clear()
     return corpus
@@ -67,15 +70,19 @@ def _pages(package: Package) -> Iterator[tuple[str, str]]:
             yield name, package.text(name)
 
 
-def _read_docstrings(package: Package, declarations: list[Declaration], corpus: Corpus) -> None:
+def _read_docstrings(
+    package: Package, declarations: list[Declaration], redact: Redact, corpus: Corpus
+) -> None:
     by_name: dict[str, list[Declaration]] = {}
     for declaration in declarations:
         by_name.setdefault(declaration.name, []).append(declaration)
     tops = {module.partition(".")[0] for module in package.modules.values()}
 
+    text = cache(package.text)
+
     @cache
     def aliases(file: str) -> dict[str, str]:
-        return {found[1]: found[0] for found in _ALIASED.finditer(package.text(file))}
+        return {found[1]: found[0] for found in _ALIASED.finditer(text(file))}
 
     def import_for(owner: Declaration, name: str) -> str | None:
         """The name in the docstring's own file, or else the one nearest to the package's top."""
@@ -92,13 +99,24 @@ def _read_docstrings(package: Package, declarations: list[Declaration], corpus: 
 
     seen: set[tuple[str, str]] = set()
     for owner in sorted(declarations, key=lambda each: each.path.count(".")):
-        members = (member for member in owner.members if not member.inherited_from)
+        # An override with no docstring of its own has that of the method above it.
+        members = (
+            member
+            for member in owner.members
+            if not member.inherited_from
+            and (owner.file.endswith(".pyi") or _opening(member.doc) in text(owner.file))
+        )
         docs = [(owner.path, owner.doc), *((f"{owner.path}.{m.name}", m.doc) for m in members)]
         for title, doc in () if owner.defined_in else docs:
             if len(doc) >= _SHORTEST_DOCSTRING and (owner.file, doc) not in seen:
                 seen.add((owner.file, doc))
                 entry = Entry(title, package.name, package.version, "docstring", owner.file)
-                read_docstring(doc, entry, owner.line, partial(import_for, owner), corpus)
+                read_docstring(redact(doc), entry, owner.line, partial(import_for, owner), corpus)
+
+
+def _opening(doc: str) -> str:
+    """Its first words, as far as they must stand the same in the source."""
+    return re.split(r"[^\w ,.]", doc[:60], maxsplit=1, flags=re.A)[0]
 
 
 def _own_pages() -> dict[str, Path]:

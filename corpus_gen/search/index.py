@@ -1,7 +1,7 @@
 """The corpora of many packages in one database, where their scores can be compared."""
 
 import sqlite3
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager
 from typing import Literal, NamedTuple, TypeVar
 
@@ -11,13 +11,14 @@ from ..pages.records import Example, Section
 from .terms import with_parts
 
 Table = Literal["sections", "examples"]
+Versions = dict[str, str]
 E = TypeVar("E", Section, Example)
 
 _TABLES: dict[type, Table] = {Section: "sections", Example: "examples"}
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shelves (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, place TEXT UNIQUE, key BLOB, summary BLOB, gated BLOB);
-CREATE TABLE IF NOT EXISTS accepted (id INTEGER PRIMARY KEY, versions BLOB);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, place TEXT UNIQUE, key BLOB, summary BLOB);
+CREATE TABLE IF NOT EXISTS verdicts (id INTEGER PRIMARY KEY, state BLOB, versions BLOB);
 """ + "".join(
     f"CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5"
     " (title, package, body, record UNINDEXED, tokenize = 'porter unicode61');"
@@ -29,6 +30,7 @@ _WEIGHTS = {"recipe": 12, "guide": 10, "docstring": 8}
 
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.decode
+_VERSIONS: msgspec.msgpack.Decoder[Versions | None] = msgspec.msgpack.Decoder()
 
 
 class Summary(msgspec.Struct):
@@ -47,8 +49,6 @@ class Shelf(NamedTuple):
 
     id: int
     key: bytes
-    gated: bytes | None
-    """The state of the environment in which pyright last saw its examples."""
 
 
 class Index:
@@ -57,7 +57,7 @@ class Index:
         connection.executescript(_SCHEMA)
 
     def shelves(self) -> dict[str, Shelf]:
-        rows = self._db.execute("SELECT place, id, key, gated FROM shelves")
+        rows = self._db.execute("SELECT place, id, key FROM shelves")
         return {place: Shelf(*rest) for place, *rest in rows}
 
     def summaries(self) -> dict[int, Summary]:
@@ -71,7 +71,7 @@ class Index:
             if (kept := self.shelves().get(place)) and kept.key == key:
                 return kept  # another process was quicker
             self._remove(place)
-            added = "INSERT INTO shelves VALUES (NULL, ?, ?, ?, NULL)"
+            added = "INSERT INTO shelves VALUES (NULL, ?, ?, ?)"
             shelf = self._db.execute(added, (place, key, _encode(summary))).lastrowid
             assert shelf
             for number, entry in enumerate(entries):
@@ -82,7 +82,7 @@ class Index:
                     " VALUES (?, ?, ?, ?, ?)",
                     (row, with_parts(entry.title), entry.package, body, _encode(entry)),
                 )
-        return Shelf(shelf, key, None)
+        return Shelf(shelf, key)
 
     def remove(self, place: str) -> None:
         with self._transaction():
@@ -90,12 +90,10 @@ class Index:
 
     def _remove(self, place: str) -> None:
         if shelf := self.shelves().get(place):
-            for table in (*_TABLES.values(), "accepted"):
-                self._clear(table, shelf.id)
+            for table in (*_TABLES.values(), "verdicts"):
+                query = f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?"
+                self._db.execute(query, _rows(shelf.id))
             self._db.execute("DELETE FROM shelves WHERE id = ?", (shelf.id,))
-
-    def _clear(self, table: str, shelf: int) -> None:
-        self._db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", _rows(shelf))
 
     @contextmanager
     def _transaction(self) -> Generator[None]:
@@ -108,36 +106,41 @@ class Index:
         rows = self._db.execute(query, _rows(shelf))
         return {row: _decode(record, type=shape) for row, record in rows}
 
-    def entry(self, row: int, shape: type[E]) -> E | None:
-        query = f"SELECT record FROM {_TABLES[shape]} WHERE rowid = ?"
-        found = self._db.execute(query, (row,)).fetchone()
-        return _decode(found[0], type=shape) if found else None
+    def entries(self, rows: Sequence[int], shape: type[E]) -> dict[int, E]:
+        query = f"SELECT rowid, record FROM {_TABLES[shape]} WHERE rowid IN ({_listed(rows)})"
+        records = dict(self._db.execute(query))
+        return {row: _decode(records[row], type=shape) for row in rows if row in records}
 
-    def accept(self, gated: Mapping[int, bytes], rows: Mapping[int, dict[str, str]]) -> None:
-        """Of these shelves, pyright accepted just these rows, with these versions."""
+    def record(self, verdicts: Iterable[tuple[int, bytes, Versions | None]]) -> None:
+        """For a row, the state of the environment, and with what pyright accepted it, if it did."""
         with self._transaction():
-            for shelf, state in gated.items():
-                self._clear("accepted", shelf)
-                self._db.execute("UPDATE shelves SET gated = ? WHERE id = ?", (state, shelf))
-            encoded = ((row, _encode(versions)) for row, versions in rows.items())
-            self._db.executemany("INSERT INTO accepted VALUES (?, ?)", encoded)
+            encoded = ((row, state, _encode(versions)) for row, state, versions in verdicts)
+            self._db.executemany("REPLACE INTO verdicts VALUES (?, ?, ?)", encoded)
 
-    def accepted(self, rows: Iterable[int]) -> dict[int, dict[str, str]]:
-        found = self._db.execute(f"SELECT * FROM accepted WHERE id IN ({_listed(rows)})")
-        return {row: _decode(versions, type=dict[str, str]) for row, versions in found}
+    def verdicts(self, rows: Iterable[int]) -> list[tuple[int, bytes, Versions | None]]:
+        found = self._db.execute(f"SELECT * FROM verdicts WHERE id IN ({_listed(rows)})")
+        return [(row, state, _VERSIONS.decode(versions)) for row, state, versions in found]
 
-    def scores(
-        self, shape: type[E], expression: str, shelf: int | None, limit: int
-    ) -> dict[int, float]:
-        """Of the best rows that match, best first."""
+    def example_rows(self) -> list[int]:
+        return [row for (row,) in self._db.execute("SELECT rowid FROM examples")]
+
+    def size(self, shape: type[E]) -> int:
+        return self._db.execute(f"SELECT count(*) FROM {_TABLES[shape]}_docsize").fetchone()[0]
+
+    def matching(self, shape: type[E], expression: str) -> list[int]:
+        table = _TABLES[shape]
+        query = f"SELECT group_concat(rowid) FROM {table} WHERE {table} MATCH ?"
+        (rows,) = self._db.execute(query, (expression,)).fetchone()
+        return msgspec.json.decode(f"[{rows or ''}]")  # far quicker than a row at a time
+
+    def scores(self, shape: type[E], expression: str, rows: Iterable[int]) -> dict[int, float]:
+        """BM25, with the weight of the row's kind. The plus keeps it to one pass of the index."""
         table = _TABLES[shape]
         query = (
-            f"SELECT rowid, -bm25({table}, 5, 2, 1) * (rowid & {2**_WEIGHT_BITS - 1}) AS score"
-            f" FROM {table} WHERE {table} MATCH ? AND rowid BETWEEN ? AND ?"
-            " ORDER BY score DESC LIMIT ?"
+            f"SELECT rowid, -bm25({table}, 5, 2, 1) * (rowid & {2**_WEIGHT_BITS - 1}) FROM {table}"
+            f" WHERE {table} MATCH ? AND +rowid IN ({_listed(rows)})"
         )
-        rows = _rows(shelf) if shelf else (0, 2**62)
-        return dict(self._db.execute(query, (expression, *rows, limit)))
+        return dict(self._db.execute(query, (expression,)))
 
 
 def shelf_of(row: int) -> int:

@@ -6,10 +6,9 @@ from ...core.suggest import nearest
 from ..pages.records import Example, Section
 from ..pages.sources import NIFRA
 from .index import E, Index, Summary
-from .terms import terms_of
+from .ranking import ranked
 
-MOST_FOUND = 30
-_CANDIDATES = 100
+MOST_FOUND = 20
 
 
 def summary_of(name: str, version: str, sections: list[Section]) -> Summary:
@@ -25,15 +24,18 @@ class Library:
 
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._favoured: set[int] = set()
 
     def sections(self, query: str, package: str = "") -> list[Section]:
         """Best first. The source of a page, as `contents` gives it, stands for all its sections."""
         if page := self._page(query.strip(), package):
             return page
-        return [*self._found(Section, query, package).values()][:MOST_FOUND]
+        rows = self._ranked(Section, query, package)[:MOST_FOUND]
+        return [*self._index.entries(rows, Section).values()]
 
     def examples(self, task: str, package: str = "") -> list[Example]:
-        return [*self._found(Example, task, package).values()][:MOST_FOUND]
+        rows = self._ranked(Example, task, package)[:MOST_FOUND]
+        return [*self._index.entries(rows, Example).values()]
 
     def contents(self, package: str = "") -> list[Summary]:
         summaries = self._index.summaries()
@@ -42,7 +44,7 @@ class Library:
         return sorted(summaries.values(), key=lambda each: (not each.is_near, each.name.lower()))
 
     def _page(self, source: str, package: str) -> list[Section]:
-        if not source.endswith((".md", ".mdx", ".markdown", ".rst", "README")) or " " in source:
+        if not source.endswith((".md", ".mdx", ".markdown", ".rst", "README")):
             return []
         wanted = self._shelf(package) if package else None
         return [
@@ -53,11 +55,9 @@ class Library:
             if section.source == source
         ]
 
-    def _found(self, shape: type[E], query: str, package: str) -> dict[int, E]:
+    def _ranked(self, shape: type[E], query: str, package: str) -> list[int]:
         shelf = self._shelf(package) if package else None
-        terms = terms_of(query)
-        scores = self._index.scores(shape, " OR ".join(terms), shelf, _CANDIDATES) if terms else {}
-        return {row: entry for row in scores if (entry := self._index.entry(row, shape))}
+        return ranked(self._index, shape, query, shelf, self._favoured)
 
     def _shelf(self, package: str) -> int:
         known = {normalised(each.name): at for at, each in self._index.summaries().items()}

@@ -13,6 +13,21 @@ _FILLER = frozenset(
     into is it its may me my of on or our should so that the their them then there this to use
     using want was we what when where which why will with would you your""".split()  # noqa: SIM905
 )
+_ALIKE = [
+    ("auth", "authentication"),
+    ("login", "log-in", "sign-in", "signin"),
+    ("config", "configuration"),
+    ("db", "database"),
+    ("env", "environment"),
+    ("ws", "websocket"),
+    ("sse", "server-sent"),
+    ("param", "parameter"),
+    ("folder", "directory"),
+    ("job", "task"),
+    ("mock", "fake"),
+    ("paging", "pagination"),
+    ("silence", "suppress"),
+]
 
 
 def terms_of(query: str) -> list[str]:
@@ -23,7 +38,14 @@ def terms_of(query: str) -> list[str]:
         )
     words = [*dict.fromkeys(_WORD.findall(query.lower()))]
     telling = [word for word in words if word not in _FILLER] or words
-    return [f'"{word}"' for word in telling[:_MOST_TERMS]]
+    return [*dict.fromkeys(map(_term, telling[:_MOST_TERMS]))]
+
+
+def _term(word: str) -> str:
+    alike = next(
+        (group for group in _ALIKE if word in group or word.removesuffix("s") in group), ()
+    )
+    return " OR ".join(f'"{each}"' for each in alike or [word])
 
 
 def with_parts(title: str) -> str:

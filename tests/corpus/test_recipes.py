@@ -64,8 +64,6 @@ def test_they_pass_nifra_check(project):
     assert (result["typecheck"], result["diagnostics"]) == ("pass", [])
     routes = project.json("routes")
     assert routes["unresolved"] == []
-    serving = {
-        route["app"].partition(":")[0].removesuffix("_site") for route in routes["routes"]
-    }
+    serving = {route["app"].partition(":")[0].removesuffix("_site") for route in routes["routes"]}
     idle = {"django_middleware", "litestar_testing", "nifra_rule_pack", "nifra_rule_test"}
     assert serving == RECIPES.keys() - idle

@@ -1,0 +1,149 @@
+import sqlite3
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nifra.corpus_gen.pages import sources
+from nifra.corpus_gen.search.terms import terms_of
+
+from .teaching import Taught
+
+KETTLE = '''
+def boil(litres):
+    """Heat the water until it bubbles."""
+
+class SteamWhistle:
+    """Tells the kitchen that it is done."""
+'''
+README = "# Kettle\n\nIt is electric.\n\n## Descaling\n\nUse vinegar.\n"
+
+
+@pytest.fixture
+def project(project):
+    taught = Taught(project.root)
+    skill = {"kettle/.agents/skills/kettle/SKILL.md": "# Teatime\n\nWarm the teapot.\n"}
+    taught.install("kettle", "1.0", {"kettle/__init__.py": KETTLE} | skill, README)
+    return taught
+
+
+def titles(project, query, *options):
+    return [section["title"] for section in project.sections(query, *options)]
+
+
+def test_every_source_is_searched_and_only_the_section_is_given(project):
+    project.write(
+        {
+            "docs/café.md": "\ufeff# Ours\r\n\r\nIntro.\r\n## Crème\r\nBrûlée.\r\n".encode(),
+            "shop.py": 'def refund():\n    """Gives the pennies back to the buyer."""',
+            "package.json": '{"dependencies": {"left-pad": "1"}}',
+            "node_modules/left-pad/package.json": '{"version": "1.3.0"}',
+            "node_modules/left-pad/README.md": "# Padding\n\nAdds whitespace.",
+        }
+    )
+    assert project.sections("vinegar") == [
+        {
+            "title": "Kettle > Descaling",
+            "package": "kettle",
+            "version": "1.0",
+            "kind": "guide",
+            "source": "README",
+            "text": "Use vinegar.",
+            "line": 7,
+        }
+    ]
+    assert titles(project, "bubbling") == ["kettle.boil"]
+    assert titles(project, "whistle") == ["kettle.SteamWhistle"]
+    assert titles(project, "teapot") == ["Teatime"]
+    assert titles(project, "brulee") == ["Ours > Crème"]
+    assert titles(project, "pennies") == ["shop.refund"]
+    assert titles(project, "whitespace", "--package", "left-pad") == ["Padding"]
+    assert titles(project, "NF-R002")[0] == "NF-R002 shadowed-route"
+    assert titles(project, "docs/café.md") == ["Ours", "Ours > Crème"]
+    assert titles(project, "zebra crossing xylophone") == []
+    assert "Use vinegar." in project.run("docs", "vinegar").stdout
+
+
+def test_the_index_and_paging(project):
+    index = project.json("docs")["index"]
+    assert {"package": "kettle", "version": "1.0", "sections": 5} in index
+    assert "docs/configuration.md" in [listing.get("source") for listing in index]
+    own = project.json("docs", "--package", "Kettle")["index"]
+    assert [listing.get("title") for listing in own] == [None, "Kettle", "Teatime"]
+    first = project.json("docs", "route")
+    assert (len(first["sections"]), first["omitted"]["hint"]) == (
+        5,
+        "Ask for the next with offset 5.",
+    )
+    assert project.sections("route", "--offset", "1")[0] == first["sections"][1]
+    assert "Did you mean `kettle`?" in project.run("docs", "x", "--package", "ketle").stderr
+
+
+def test_it_follows_edits_upgrades_and_removals(project):
+    project.write({"README.md": "# Shop\n\nSells apples.\n"})
+    assert titles(project, "apples") == ["Shop"]
+    project.write({"README.md": "# Shop\n\nSells grapes.\n"})
+    project.install("kettle", "2.0", {"kettle/__init__.py": KETTLE}, "# Kettle\n\nUse lemon.\n")
+    assert titles(project, "apples") == titles(project, "vinegar") == []
+    assert [section["version"] for section in project.sections("lemon")] == ["2.0"]
+    (project.site / "kettle-2.0.dist-info").rename(project.root.parent / "gone")
+    assert titles(project, "lemon") == []
+
+
+def test_a_broken_package_costs_only_its_own_entries(project, monkeypatch):
+    project.install("rusty", "1", {"rusty/__init__.py": b"def (\xff"}, "# Rusty\n\n```python\n(")
+    project.install("cursed", "1", {"cursed.py": ""}, "CURSE")
+    read_page = sources.read_page
+    monkeypatch.setattr(
+        sources,
+        "read_page",
+        lambda text, *rest: 1 / 0 if "CURSE" in text else read_page(text, *rest),
+    )
+    assert titles(project, "vinegar") == ["Kettle > Descaling"]
+    assert titles(project, "rusty") == ["Rusty"]
+    assert "ZeroDivisionError" in project.json("docs", "--package", "cursed")["index"][0]["problem"]
+
+
+def test_an_index_that_is_damaged_or_cannot_be_written(project):
+    expected = project.sections("vinegar")
+    file = project.root / ".nifra" / "cache" / "corpus-search.sqlite"
+    for damaged in (file.read_bytes()[:9000], b"not a database" * 100):
+        file.write_bytes(damaged)
+        assert project.sections("vinegar") == expected
+    file.unlink()
+    file.mkdir()
+    assert project.sections("vinegar") == expected
+
+
+def test_secrets_and_files_outside_stay_out(project):
+    (project.root.parent / "diary.md").write_text("# Diary\n\nConfessions.\n")
+    (project.root / "linked.md").symlink_to(project.root.parent / "diary.md")
+    project.write(
+        {".env": "API_TOKEN=hunter2hunter2\n", "a.md": "# Deploy\n\nKumquat hunter2hunter2"}
+    )
+    assert titles(project, "confessions") == []
+    assert "hunter2" not in project.sections("kumquat")[0]["text"]
+
+
+def test_operators_are_just_text(project):
+    for query in [
+        '"vinegar',
+        "NOT vinegar",
+        "title:vinegar",
+        "vinegar*)",
+        "-vinegar",
+        "^vinegar';--",
+    ]:
+        assert "Kettle > Descaling" in titles(project, query), query
+    assert titles(project, '"*()') == []
+    assert project.run("docs", "a" * 501).exit_code == 2
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.text(max_size=4) | st.sampled_from(['"', "NEAR(", "AND", "-", "_", "\udc80"])))
+def test_any_query_is_a_valid_expression(pieces):
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE VIRTUAL TABLE t USING fts5(body)")
+    for term in terms_of("".join(pieces)[:500]):
+        assert database.execute("SELECT * FROM t WHERE t MATCH ?", (term,)).fetchall() == []
+    database.close()

@@ -1,0 +1,51 @@
+"""Search and the gate on real packages, through the MCP server."""
+
+import asyncio
+from pathlib import Path
+
+from nifra.corpus_gen.pages.sources import own_corpus
+
+from ..support.mcp import served
+from .teaching import Taught
+
+INSTALLED = """
+annotated-doc annotated-types anyio asgiref blinker click django djangorestframework fastapi flask
+httpx httpx2 itsdangerous jinja2 litestar markupsafe msgspec multidict pluggy pydantic pydantic-core
+pydantic-settings pyjwt pytest sqlalchemy starlette typing-extensions typing-inspection werkzeug
+"""
+LINES = (Path(__file__).parent / "queries.txt").read_text(encoding="utf-8").splitlines()
+QUERIES = [line.split(" | ") for line in LINES if line and not line.startswith("#")]
+
+
+def is_right(found, wanted):
+    return any(
+        found["package"].lower() == package and part in f"{found['source']} {found['title']}"
+        for package, part in (each.split(" ", 1) for each in wanted.split(" or "))
+    )
+
+
+def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(project):
+    taught = Taught(project.root)
+    taught.borrow(*INSTALLED.split())
+    recipes = [each.example for each in own_corpus().snippets if each.example.kind == "recipe"]
+
+    async def ask():
+        async with served(project.root) as server:
+
+            async def first_three(command, text):
+                key, field = ("task", "examples") if command == "example" else ("query", "sections")
+                return (await server.call(f"nifra_{command}", limit=3, **{key: text}))[field]
+
+            answers = [await first_three(command, text) for command, text, _ in QUERIES]
+            return answers, [await first_three("example", recipe.title) for recipe in recipes]
+
+    answers, by_title = asyncio.run(ask())
+    missed = [
+        text
+        for (_, text, wanted), answer in zip(QUERIES, answers, strict=True)
+        if not any(is_right(found, wanted) for found in answer)
+    ]
+    assert len(QUERIES) == 50
+    assert len(missed) <= 5, missed
+    assert len(recipes) >= 40
+    assert [answer[0]["source"] for answer in by_title] == [recipe.source for recipe in recipes]
