@@ -15,6 +15,15 @@ from .resolver import NpmResolver, Symbol
 _TYPES = ("interface", "type")
 _WITH_BODY = ("class", "interface", "enum")
 _IDENTIFIER = re.compile(r"(?!\d)[\w$]+")
+_RESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        "await break case catch class const continue debugger delete do else enum export extends"
+        " false finally for function if implements import in instanceof interface let new null"
+        " package private protected public return static super switch this throw true try typeof"
+        " var void while with yield",
+    )
+)
 _LISTED_NAMES = 400
 _MOST_BASES = 100
 
@@ -135,7 +144,8 @@ class NpmLibrary:
         bodied = next((part for kind in _WITH_BODY for part in parts if part.kind == kind), None)
         others = [part for part in parts if part.kind not in (*_WITH_BODY, "namespace")]
         is_type = symbol.is_type_only or (bool(parts) and not self._has_value(symbol))
-        clause = name if key == "default" else f"{{ {name} }}"
+        local = f"{name}_" if name in _RESERVED else name
+        clause = local if key == "default" else f"{{ {name}{f' as {local}' * (local != name)} }}"
         found = Declaration(
             name,
             (bodied or (others or parts)[0]).kind if parts else "module",

@@ -28,9 +28,13 @@ class Definer:
         for statement in block:
             node, when = statement.node, statement.when
             if type(node) is ast.ClassDef:
-                found.append((when, self._class(node)))
+                latest[node.name] = self._class(node)
+                found.append((when, latest[node.name]))
             elif type(node) is ast.Assign or type(node) is ast.AnnAssign:
-                found += ((when, variable) for variable in self._variables(node, statement))
+                variables = self._variables(node, statement)
+                found += (
+                    (when, v) for v in variables if not (v.name in latest and _wraps(node, v.name))
+                )
             elif type(node) is ast.FunctionDef or type(node) is ast.AsyncFunctionDef:
                 marks = [*map(last_name, node.decorator_list)]
                 made = self._function(node, marks)
@@ -151,6 +155,14 @@ def _looks_like_a_type(name: str, value: ast.expr | None) -> bool:
         return last_name(value) in _TYPE_MAKERS
     is_union = type(value) is ast.BinOp and type(value.op) is ast.BitOr
     return (is_union or type(value) is ast.Subscript) and name[0].isupper() and not name.isupper()
+
+
+def _wraps(node: ast.Assign | ast.AnnAssign, name: str) -> bool:
+    """`name = decorate(name)` is a decorator written out."""
+    value = node.value
+    while type(value) is ast.Call and value.args:
+        value = value.args[0]
+    return value is not node.value and dotted(value) == name
 
 
 def _extends(node: Function) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from .blocks import Statement, imported_module
-from .facts import Exports, ModuleFacts
+from .facts import HOOK, Exports, ModuleFacts
 from .writing import dotted, last_name, string_of
 
 _ALL = "__all__"
@@ -85,13 +85,19 @@ def lazy_names(block: list[Statement], package: str) -> dict[str, list[str]]:
     """Empty unless the module has a hook. Tables differ, so all their strings are kept as hints."""
     if not any(_is_hook(each.node) for each in block):
         return {}
-    lazy: dict[str, list[str]] = {"__getattr__": []}
+    lazy: dict[str, list[str]] = {HOOK: []}
     for node, _, _, _ in block:
-        is_hook = type(node) is ast.FunctionDef and node.name == "__getattr__"
+        is_hook = type(node) is ast.FunctionDef and node.name == HOOK
         if is_hook or type(node) in (ast.Assign, ast.AnnAssign, ast.Expr):
             for name, hints in _hints(node, package, is_hook):
                 if name.isidentifier():
                     lazy.setdefault(name, []).extend(hints)
+    hooks = (each.node for each in block if type(each.node) is ast.FunctionDef)
+    for node in (inner for hook in hooks if hook.name == HOOK for inner in ast.walk(hook)):
+        if type(node) is ast.ImportFrom:
+            lazy[HOOK].append(module := imported_module(node, package))
+            for alias in node.names:
+                lazy.get(alias.asname or alias.name, []).append(f"{module}:{alias.name}")
     return lazy
 
 

@@ -12,6 +12,9 @@ When = tuple[str, ...]
 LOADS = "__loads__"
 """In a condition, `__loads__("a", "b:c")` holds if `import a` and `from b import c` work."""
 
+HOOK = "__getattr__"
+"""In `ModuleFacts.lazy`, it has the modules that the hook itself imports."""
+
 _NOT_AN_API = re.compile(r"(^|\.)(tests|conftest|test_\w+)(\.|$)|^setup$")
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from .conditions import SOMETHING, UNKNOWN, evaluate, truth
-from .facts import Binding, Definition, When
+from .facts import HOOK, Binding, Definition, When
 from .loading import Loader
 from .modules import Modules, Unit
 
@@ -163,10 +163,12 @@ class Resolver:
         return not any(self.units(star.module, typed=False))
 
     def _is_ruled_out(self, unit: Unit, name: str) -> bool:
-        """Bound in a way that was followed, and led nowhere."""
-        bindings = unit.facts.bindings.get(name, [])
-        is_for_checkers = all("TYPE_CHECKING" in "".join(each.when) for each in bindings)
-        return not is_for_checkers and not unit.facts.lazy
+        """Bound in a way that was followed and led nowhere, or served from what cannot load."""
+        bindings, lazy = unit.facts.bindings.get(name, []), unit.facts.lazy
+        sources = [each.module for each in bindings if each.module] + lazy.get(HOOK, [])
+        if any(map(self.loader.failure, sources)):
+            return True
+        return not lazy and not all("TYPE_CHECKING" in "".join(each.when) for each in bindings)
 
     def _submodule(self, module: str, name: str, typed: bool) -> Target | None:
         inner = f"{module}.{name}"
@@ -244,6 +246,15 @@ class Resolver:
     def _lazy(self, unit: Unit, name: str, typed: bool) -> Target | None:
         lazy = unit.facts.lazy
         if not lazy or unit.is_stub:
+            return None
+        imported = [
+            hint.partition(":")[0] for hint in lazy.get(name, ()) if hint.endswith(f":{name}")
+        ]
+        if (
+            not typed
+            and imported
+            and all(each in lazy[HOOK] and self.loader.failure(each) for each in imported)
+        ):
             return None
         stub = self.modules.unit(unit.module, stub=True)
         is_offered = any(b.is_offered and b.module for b in unit.facts.bindings.get(name, ()))

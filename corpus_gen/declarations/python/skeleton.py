@@ -21,7 +21,7 @@ _FUNCTION = re.compile(
     rb"""(?P<indent>[ \t]*+)(?:async[ ]++)?def[ ]++(?P<name>\w++)
     (?:[^][(){}"'\#\n\\]++|%(brackets)s|%(string)s)*+(?<=:)[ \t]*+(?:%(comment)s)?\n
     (?:%(blank)s)*+
-    (?P<doc>(?P=indent)[ \t]++[rRuU]?(?=["'])(?:%(string)s)%(blank)s)?
+    (?P<doc>(?P=indent)[ \t]++[rRuU]?(?=["'])%(line)s)?
     (?P<body>(?:%(blank)s|(?P=indent)[ \t]%(line)s)*+)"""
     % {
         b"brackets": _bracketed(_DEEPEST_BRACKETS),
