@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ..analyzers.analysis import Analysis
+from ..analyzers.effects import effects_of
 from ..analyzers.evidence import Cover, evidence_of, unknown_evidence
 from ..analyzers.evidence.cover import CSRF, SAFE_METHODS, methods_of
 from ..analyzers.routes.records import UnresolvedRecord
@@ -55,7 +55,7 @@ class AssuranceReport(Record):
 
 def assure(analysis: Analysis) -> AssuranceReport:
     """Raises NifraError for a policy that cannot mean what it says."""
-    check_policy(analysis.workspace.config.assurance)
+    check_policy(analysis.workspace.config)
     return analysis.memo("assurance", AssuranceReport, partial(_assess, analysis))
 
 
@@ -63,15 +63,21 @@ def _assess(analysis: Analysis) -> AssuranceReport:
     from ..analyzers.routes.describe import tags_of
 
     rules = analysis.workspace.config.assurance.rules
-    policy, effects = Policy(rules), _effects(analysis, rules)
+    policy = Policy(rules)
+    effects = effects_of(analysis) if any(rule.effects for rule in rules) else None
     uses_tags = any(rule.tags for rule in rules)
     routes, used = list[RouteAssurance](), set[AssuranceRule | None]()
     for route, covers in evidence_of(analysis).items():
-        request = Request(
-            "", route.path, tags_of(route) if uses_tags else (), effects.get(route, ())
-        )
-        owners = {m: policy.owner(request._replace(method=m)) for m in methods_of(route.method)}
-        used.update(owners.values())
+        request = Request("", route.path, tags_of(route) if uses_tags else ())
+        if effects:
+            done = effects[route]
+            request = request._replace(effects=done.chains, may_do_more=bool(done.unfollowed))
+        owners = [
+            (method, rule)
+            for method in methods_of(route.method)
+            for rule in policy.owners(request._replace(method=method))
+        ]
+        used.update(rule for _, rule in owners)
         routes.append(_judged(route, covers, owners))
     unresolved = [
         UnresolvedRecord(entry.place.file, entry.place.line, entry.reason, entry.prefix)
@@ -87,31 +93,21 @@ def _assess(analysis: Analysis) -> AssuranceReport:
     return AssuranceReport(not reasons, reasons, routes, unresolved, unused)
 
 
-def _effects(
-    analysis: Analysis, rules: Collection[AssuranceRule]
-) -> Mapping[Route, Collection[str]]:
-    if not any(rule.effects for rule in rules):
-        return {}
-    from ..analyzers.effects import effects_of
-
-    return {route: found.chains for route, found in effects_of(analysis).items()}
-
-
 def _judged(
-    route: Route, covers: list[Cover], owners: dict[str, AssuranceRule | None]
+    route: Route, covers: list[Cover], owners: list[tuple[str, AssuranceRule | None]]
 ) -> RouteAssurance:
-    """A view that takes any method must satisfy the owner of each."""
-    rules = [*dict.fromkeys(rule for rule in owners.values() if rule)]
+    """A view that takes any method must satisfy the owner of each, and every possible owner."""
+    rules = [*dict.fromkeys(rule for _, rule in owners if rule)]
     required = [
         kind
-        for method, rule in owners.items()
+        for method, rule in owners
         for kind in (rule.require if rule else ())
         if not (kind == CSRF and method in SAFE_METHODS)  # no CSRF check applies to those
     ]
     required, kinds = [*dict.fromkeys(required)], {cover.kind for cover in covers}
     missing = [kind for kind in required if kind not in kinds]
     forbidden = sorted(kinds.intersection(kind for rule in rules for kind in rule.forbid))
-    is_owned = None not in owners.values()
+    is_owned = all(rule for _, rule in owners)
     place = route.handler_place or route.registration
     return RouteAssurance(
         is_owned and not (missing or forbidden),

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from ..analyzers.effects import EFFECTS
 from ..analyzers.evidence import KINDS
-from ..core.config import Assurance, AssuranceRule
+from ..core.config import AssuranceRule, Config
 from ..core.errors import NifraError
 from ..core.suggest import nearest
 
@@ -21,14 +22,16 @@ class Request(NamedTuple):
     path: str
     tags: Collection[str] = ()
     effects: Collection[str] = ()
+    may_do_more: bool = False  # it makes a call that could not be followed
 
 
-def check_policy(policy: Assurance) -> None:
+def check_policy(config: Config) -> None:
     """A misspelt name would match nothing or forbid nothing, and so let a route pass."""
-    kinds = [*KINDS, *policy.evidence]
-    for rule in policy.rules:
-        check_names(rule, "evidence", (*rule.require, *rule.forbid), kinds)
-        check_names(rule, "method", map(str.upper, rule.methods), METHODS)
+    kinds = [*KINDS, *config.assurance.evidence]
+    for rule in config.assurance.rules:
+        _check_names(rule, "effect", rule.effects, [*EFFECTS, *config.capabilities.effects])
+        _check_names(rule, "evidence", (*rule.require, *rule.forbid), kinds)
+        _check_names(rule, "method", map(str.upper, rule.methods), METHODS)
         if both := sorted({*rule.require} & {*rule.forbid}):
             raise _fault(rule, f"both requires and forbids `{both[0]}`", "Keep one of the two.")
         for glob in rule.paths:
@@ -36,7 +39,7 @@ def check_policy(policy: Assurance) -> None:
                 raise _fault(rule, f"has the path `{glob}`", f"Start it with a slash: `/{glob}`.")
 
 
-def check_names(
+def _check_names(
     rule: AssuranceRule, noun: str, names: Iterable[str], known: Collection[str]
 ) -> None:
     for name in names:
@@ -53,18 +56,19 @@ class Policy:
     def __init__(self, rules: Iterable[AssuranceRule]) -> None:
         self._rules = [(rule, _Globs(rule.paths)) for rule in rules]
 
-    def owner(self, request: Request) -> AssuranceRule | None:
-        """The first rule all of whose selectors match."""
-        segments = shape_of(request.path)
+    def owners(self, request: Request) -> list[AssuranceRule | None]:
+        """The first rule all of whose selectors match, or None; after those that may match."""
+        segments, possible = shape_of(request.path), list[AssuranceRule | None]()
         for rule, globs in self._rules:
             if (
                 (not rule.methods or request.method in map(str.upper, rule.methods))
                 and (not rule.tags or any(tag in request.tags for tag in rule.tags))
-                and (not rule.effects or any(name in request.effects for name in rule.effects))
                 and (not rule.paths or globs.match(segments))
             ):
-                return rule
-        return None
+                if not rule.effects or any(name in request.effects for name in rule.effects):
+                    return [*possible, rule]
+                possible += [rule] * request.may_do_more
+        return [*possible, None]
 
 
 def literal_glob(path: str) -> str:

@@ -15,6 +15,7 @@ from ..routes.registry import Link, Passing
 from ..routes.signature import Input
 from ..routes.views import name_of, unwrap
 from .libraries import dependency_kinds
+from .overrides import is_overridden
 from .probe import calls, request
 from .probe.inherited import is_scheme
 from .probe.values import UNKNOWN, Absent, Part, Stop, lifted
@@ -71,7 +72,7 @@ def _run(provider: Value, w: Walk) -> None:
 
 def _provide(w: Walk, provider: Value, depth: int) -> Value:
     m, route = w.m, w.route
-    if isinstance(provider, Either) or not depth:
+    if isinstance(provider, Either) or not depth or is_overridden(m, provider):
         return UNKNOWN
     if kinds := dependency_kinds(provider):
         return w.choose(request.required(w, *kinds), lambda: UNKNOWN, _refuse)

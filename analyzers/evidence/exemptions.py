@@ -13,7 +13,10 @@ def litestar_bypass(option: Callable[[str, Value], Value], key_name: str, key: V
     """True for a request that skips it. `option(name, default)` reads its settings."""
     key = option(key_name, key)
     patterns = option("exclude", None) or option("exclude_path_pattern", None) or ()
-    methods, scopes = _names(option("exclude_http_methods", None)), _names(option("scopes", None))
+    methods, scopes = (
+        _names(option("exclude_http_methods", ("OPTIONS",))),
+        _names(option("scopes", None)),
+    )
     regex = patterns if isinstance(patterns, str) else apply("|".join, patterns)
     if UNKNOWN in (key, regex, methods, scopes):
         return VAGUE
@@ -26,7 +29,7 @@ def litestar_bypass(option: Callable[[str, Value], Value], key_name: str, key: V
         opted_out = litestar_option(sample.route, key) if key else None
         return matches.compute(sample) if plain_truth(opted_out) is False else opted_out
 
-    return Varying(skips, matches.hints, matches.reads_path)
+    return Varying(skips, matches.hints, matches.reads_path, reads_method=True)
 
 
 def _search(pattern: Value, path: str) -> bool:

@@ -88,7 +88,7 @@ def _admit_on_silence(w: Walk, answer: Value) -> None:
 
 
 def _guard(function: Value, w: Walk) -> None:
-    w.call(function, [_REQUEST, UNKNOWN], {})
+    w.call(function, [_REQUEST, Part.OPTIONS], {})
     admit(w)
 
 

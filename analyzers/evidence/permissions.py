@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..evaluation.classes import find_in_class, library_bases
+from ..evaluation.classes import find_in_class, library_bases, project_bases
 from ..evaluation.values import MISSING, UNION, Class, External, Generic, Object, Value, library_key
 from ..routes.model import Route
 from ..routes.registry import Link
 from ..routes.views import name_of, unwrap
 from .cover import AUTHENTICATED
+from .overrides import calls_inherited, own_methods
 from .probe import calls, inherited, request
 from .probe.members import items_of
 from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Varying, lifted
@@ -17,7 +18,7 @@ from .probe.walk import Walk
 from .verdicts import Gate, admit_if
 
 _BASE_VIEWS = tuple(f"rest_framework.{name}." for name in ("views", "generics", "viewsets"))
-_OVERRULING = ("check_permissions", "initial")
+_BEFORE_PERMISSIONS = ("dispatch", "initialize_request", "initial", "check_permissions")
 _ACTION = Varying(lambda sample: sample.route.operation.member or UNKNOWN)
 _NINJA_HEADER_AUTH = ("HttpBearer", "HttpBasicAuth", "JWTAuth", "AsyncJWTAuth")
 
@@ -49,10 +50,10 @@ def permission_gate(route: Route, guards: list[Link]) -> Gate | None:
 def _heeds_permissions(route: Route, cls: Class) -> bool:
     """A library's finished view, such as one that issues tokens, has permissions of its own."""
     m = route.machine
-    for name in _OVERRULING:
-        own = unwrap(m, find_in_class(m, cls, name)).function
-        if own and name not in own.node.words:
-            return False
+    for name in _BEFORE_PERMISSIONS:
+        for method in own_methods(project_bases(m, cls), name):
+            if "permission_classes=" in method.words or not calls_inherited(method):
+                return False
     return find_in_class(m, cls, "permission_classes") is not MISSING or all(
         base.name.startswith(_BASE_VIEWS) or base.last.endswith("Mixin")
         for base in library_bases(m, cls)

@@ -15,6 +15,7 @@ from .declared import Declared
 from .dependencies import dependency_gate, root_dependencies, within
 from .gates import link_gate, opening_gate, view_gate
 from .libraries import library_covers
+from .overrides import lost_decorators
 from .permissions import permission_gate
 from .probe.walk import Heap
 from .protections import Protections
@@ -37,9 +38,9 @@ class Survey:
         return [*{(cover.kind, cover.by): cover for cover in covers}.values()]
 
     def _covers(self, route: Route) -> Iterator[Cover]:
-        links = [
-            link for link in route.chain if link.kind != "dependency" and _is_sure(route, link)
-        ]
+        lost = lost_decorators(route)
+        chain = (link for link in route.chain if link.kind != "dependency")
+        links = [link for link in chain if _is_sure(route, link) and link.place not in lost]
         outer = [link for link in route.outer_links if _is_sure(route, link)]
         roots = [*root_dependencies(route, outer)]
         before = [link for link in links if link.kind != "decorator"]

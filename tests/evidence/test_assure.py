@@ -39,6 +39,10 @@ def policy(*rules, head=""):
     return {"nifra.toml": head + "\n" + "".join(tables)}
 
 
+def matched(glob, path):
+    return Policy([AssuranceRule("", (glob,))]).owners(Request("GET", path)) != [None]
+
+
 def failing(project):
     return [f"{r['method']} {r['path']}" for r in project.json("assure")["routes"] if not r["ok"]]
 
@@ -64,6 +68,19 @@ def test_the_first_match_owns_a_route_and_none_fails_it(project):
     report = project.json("assure")
     assert failing(project) == ["DELETE /notes/{key}"]
     assert report["routes"][0]["rule"] is None and report["unusedRules"] == ["1"]
+
+
+def test_a_rule_matches_by_effect_and_binds_a_route_that_may_have_it(project):
+    more = """
+import subprocess
+@app.post("/build")
+def build(): subprocess.run(["make"])
+@app.post("/plugin")
+def plugin(name: str): getattr(subprocess, name)()
+"""
+    rules = policy('effects = ["process"]\nrequire = ["authenticated"]', "")
+    project.write({"app.py": APP + more} | rules)
+    assert failing(project) == ["POST /build", "POST /plugin"]
 
 
 def test_forbidden_evidence_fails(project):
@@ -104,6 +121,7 @@ def test_unknown_is_not_a_pass(project, files, reason):
         ('require = ["authenticatd"]', "`authenticated`"),
         ('forbid = ["crsf"]', "`csrf`"),
         ('methods = ["PSOT"]', "`POST`"),
+        ('effects = ["db.writes"]', "`db.write`"),
         ('paths = ["health"]', "`/health`"),
         ('require = ["csrf"]\nforbid = ["csrf"]', "Keep one"),
     ],
@@ -166,7 +184,7 @@ def test_a_gate_too_long_to_follow_proves_nothing(project):
     ],
 )
 def test_globs(glob, path, matches):
-    assert bool(Policy([AssuranceRule("", (glob,))]).owner(Request("GET", path))) == matches
+    assert matched(glob, path) == matches
 
 
 PATHS = st.text("/ab*", max_size=8).map("/".__add__)
@@ -175,9 +193,8 @@ PATHS = st.text("/ab*", max_size=8).map("/".__add__)
 @settings(derandomize=True, max_examples=300, database=None)
 @given(PATHS, PATHS)
 def test_a_listed_path_matches_itself_and_no_other(listed, other):
-    rules = Policy([AssuranceRule("", (literal_glob(listed),))])
-    assert rules.owner(Request("GET", listed))
-    assert bool(rules.owner(Request("GET", other))) == (other == listed)
+    assert matched(literal_glob(listed), listed)
+    assert matched(literal_glob(listed), other) == (other == listed)
 
 
 @pytest.mark.parametrize("case", cases_in(Path(__file__).with_name("cases")), ids=str)

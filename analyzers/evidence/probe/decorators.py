@@ -60,6 +60,8 @@ def decorator_kinds(route: Route, target: Value, given: Arguments | None) -> tup
         return () if scopes in (UNKNOWN, (), "") else PRIVILEGED
     if key == "flask_jwt_extended.jwt_required" and given.get(0, default=False) is not False:
         return ()
+    if route.method == "OPTIONS" and key.startswith(("flask_", "quart_")):
+        return ()  # they let a CORS preflight through
     if key.startswith("flask_login.") and app_setting(route, "LOGIN_DISABLED", False) is not False:
         return ()
     if key == "flask_httpauth.login_required" and given.get(None, "role") is not None:

@@ -167,6 +167,8 @@ def _binary(op: str, left: Value, right: Value) -> Value:
 
 def _subscript(w: Walk, owner: Value, index: n.Expr) -> Value:
     key = evaluate(w, index)
+    if owner is Part.OPTIONS and not isinstance(key, str):
+        return VAGUE
     if type(owner) is Part:
         value = request.item(w, owner, key_name(key, index))
         if type(value) is Absent and owner is not Part.REQUEST:

@@ -84,6 +84,8 @@ def call_method(
     if isinstance(owner, Module | Class | Object | External | Super) or owner is Part.USER:
         return MISSING
     if type(owner) is Part:
+        if owner is Part.OPTIONS and not isinstance(first, str):
+            return VAGUE
         if name in ("get", "pop") and node.args:
             return request.item(w, owner, expressions.key_name(first, node.args[0]), default)
         return Part.FORM if name == "form" else VAGUE if name == "get_full_path" else UNKNOWN
@@ -98,7 +100,7 @@ def call_method(
     if name in _TEXT_METHODS and (type(owner) is Varying or is_concrete(bare(owner))):
         if bare(owner) is None:
             return Absent()
-        return apply(partial(_method, name), owner, *positional)
+        return apply(_METHODS[name], owner, *positional)
     if name == "get" and positional and (isinstance(owner, Dict) or isinstance(first, str)):
         return members.entry(w, owner, first, default)
     if type(owner) is Absent:
@@ -112,6 +114,9 @@ def call_method(
 
 def _method(name: str, owner: Value, *given: Value) -> Value:
     return getattr(owner, name)(*given)
+
+
+_METHODS = {name: partial(_method, name) for name in _TEXT_METHODS}
 
 
 def call_unknown(
@@ -155,6 +160,8 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
     package, first = key.partition(".")[0], next(iter(positional), None)
     if package == "builtins":
         return _builtin(w, name, positional)
+    if package == "inspect" or name.endswith("coroutinefunction") or key == "typing.get_type_hints":
+        return first if name.startswith("mark") else UNKNOWN  # they look, and call nothing
     if name == "abort" and package:
         w.refused = True
         raise Stop
@@ -168,11 +175,7 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
         return w.call(first, positional[1:], {} if name == "run_sync" else named)
     if package == "re" and name in ("compile", "match", "fullmatch", "search"):
         pattern = as_pattern(first, len(positional) + len(named) > (1 if name == "compile" else 2))
-        return (
-            pattern
-            if name == "compile"
-            else apply(partial(_method, name), pattern, *positional[1:2])
-        )
+        return pattern if name == "compile" else apply(_METHODS[name], pattern, *positional[1:2])
     if name in _OF_REQUEST and Part.REQUEST in (first, named.get("scope")):
         return _OF_REQUEST[name]
     if key == "django.resolve" and first is request.PATH:

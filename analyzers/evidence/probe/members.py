@@ -188,7 +188,7 @@ def truth(w: Walk, value: Value) -> bool | None:
         return True if library_key(value).rpartition(".")[2][:1].isupper() else None
     if isinstance(value, Dict):
         return True if value else None
-    return True if value is Part.REQUEST else plain_truth(value)
+    return True if value in (Part.REQUEST, Part.OPTIONS) else plain_truth(value)
 
 
 def simplified(w: Walk, value: Value) -> Value:

@@ -80,7 +80,7 @@ def _namespace(m: Machine, include: Include) -> Value:
     return None if isinstance(module, list) else UNKNOWN
 
 
-def litestar_option(route: Route, key: str) -> Value:
+def litestar_option(route: Route, key: str, default: Value = None) -> Value:
     """`handler.opt.get(key)`: the innermost layer that has it decides."""
     m = route.machine
     if route.entry.options.has(key):
@@ -91,7 +91,7 @@ def litestar_option(route: Route, key: str) -> Value:
             return UNKNOWN
         if table and key in table:
             return lifted(m, table[key])
-    return None
+    return default
 
 
 def member_or(m: Machine, cls: Value, name: str, default: Value) -> Value:

@@ -47,6 +47,7 @@ _PARTS = {
     **dict.fromkeys(("scope", "state", "url", "_request", "resolver_match"), Part.REQUEST),
     "session": Part.SESSION,
     "user": Part.USER,
+    "route_handler": Part.OPTIONS,
 }
 GLOBALS = {
     **{f"{p}.{name}": Part.REQUEST for p in ("flask", "quart") for name in ("request", "g")},
@@ -73,7 +74,6 @@ def _view_name(sample: Sample) -> Value:
 
 _OF_ROUTE: dict[str, Callable[[Sample], Value]] = {
     "root_path": lambda s: UNKNOWN if any(i.is_mount for i in s.route.includes) else "",
-    "method": lambda s: None if s.method == "WS" else s.method,
     "type": lambda s: "websocket" if s.method == "WS" else "http",
     "endpoint": lambda s: names.endpoint_of(s.route),
     "blueprint": lambda s: names.blueprint_of(s.route),
@@ -82,7 +82,10 @@ _OF_ROUTE: dict[str, Callable[[Sample], Value]] = {
     "namespace": _namespace,
     "view_name": _view_name,
 }
-PATH, METHOD = Varying(_path, reads_path=True), Varying(_OF_ROUTE["method"])
+PATH = Varying(_path, reads_path=True)
+METHOD = Varying(lambda s: None if s.method == "WS" else s.method, reads_method=True)
+_VARYING = {name: Varying(compute) for name, compute in _OF_ROUTE.items()}
+_VARYING.update(path=PATH, path_info=PATH, method=METHOD)
 
 
 def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
@@ -93,18 +96,14 @@ def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
             return Absent(False)
         return right(w, name)
     if part is not Part.REQUEST:
-        return UNKNOWN
+        return part if part is Part.OPTIONS and name == "opt" else UNKNOWN
     if IDENTITY.search(name):  # a layer before this one may have stored it
         is_anonymous = w.lacks(AUTHENTICATED)
         if name in w.heap:
             return w.heap[name]
         if is_anonymous and name != "user":
             return Absent(default)
-    if name in ("path", "path_info"):
-        return PATH
-    if name in _OF_ROUTE:
-        return Varying(_OF_ROUTE[name])
-    return _PARTS.get(name, UNKNOWN)
+    return _VARYING.get(name) or _PARTS.get(name, UNKNOWN)
 
 
 def store(w: Walk, name: str, value: Value) -> None:
@@ -117,6 +116,8 @@ def item(w: Walk, part: Part, name: str, default: Value = None) -> Value:
     """`part.get(name, default)`."""
     if part in (Part.REQUEST, Part.USER):
         return attribute(w, part, name, default)
+    if part is Part.OPTIONS:
+        return Varying(lambda sample: names.litestar_option(sample.route, name, default))
     if _CSRF.search(name):
         is_sent = part in (Part.HEADERS, Part.FORM)  # a forged request does carry the cookies
         return Absent(default) if is_sent and w.lacks(CSRF) else UNKNOWN

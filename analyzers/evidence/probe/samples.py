@@ -23,6 +23,14 @@ class Sample(NamedTuple):
 
 def always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | None:
     """The value's truth, if it is the same for every request that reaches the route."""
+    methods = methods if value.reads_method else methods[:1]
+    known: dict[object, bool | None] = route.machine.shared.setdefault("route answers", {})
+    if (key := (value, route, methods)) not in known:
+        known[key] = _always(value, route, methods)
+    return known[key]
+
+
+def _always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | None:
     answers = set[bool | None]()
     for path in _paths(route, value.hints) if value.reads_path else [None]:
         for method in methods:

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeGuard, cast
 
 from ....core.entity import Entity
@@ -49,6 +50,7 @@ class Part(Enum):
     FORM = auto()
     SESSION = auto()
     USER = auto()
+    OPTIONS = auto()  # a Litestar handler, and its `opt`
 
 
 class Absent(Entity):
@@ -63,6 +65,7 @@ class Varying(Entity):
     compute: Callable[[Sample], Value]
     hints: tuple[str, ...] = ()
     reads_path: bool = False
+    reads_method: bool = False
 
 
 class Closure(Entity):
@@ -119,14 +122,22 @@ def apply(operation: Callable[..., Value], *values: Value) -> Value:
     if not varying:
         result = _attempt(operation, operands)
         return Absent(result) if is_absent else result
+    has_slice = any(type(value) is slice for value in operands)  # which cannot be hashed
+    return (_varying.__wrapped__ if has_slice else _varying)(operation, *operands)
+
+
+@lru_cache(maxsize=512, typed=True)
+def _varying(operation: Callable[..., Value], *operands: Value) -> Varying:
+    """The same question is the same object, so that a route answers it once."""
+    varying = [value for value in operands if type(value) is Varying]
 
     def compute(sample: Sample) -> Value:
         given = [value.compute(sample) if type(value) is Varying else value for value in operands]
         return UNKNOWN if UNKNOWN in given else _attempt(operation, given)
 
-    if not any(value.reads_path for value in varying):
-        return Varying(compute)
-    return Varying(compute, tuple(hint for value in operands for hint in _hints(value)), True)
+    reads_path = any(value.reads_path for value in varying)
+    hints = tuple(hint for value in operands for hint in _hints(value)) if reads_path else ()
+    return Varying(compute, hints, reads_path, any(value.reads_method for value in varying))
 
 
 def _attempt(operation: Callable[..., Value], operands: list[Value]) -> Value:

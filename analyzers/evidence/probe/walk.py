@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ....core.entity import Entity
 from ...evaluation.definitions import new_function
-from ...evaluation.values import Function, Scope, Value
+from ...evaluation.values import Function, Scope, Value, library_key, undecorated
 from ...python import nodes as n
 from ...python.text import last_name
-from ...python.walk import walk
+from ...python.walk import find_all, walk
 from ...routes.model import Route
 from ..cover import CSRF, RATE_LIMITED, SAFE_METHODS, methods_of
 from . import calls, expressions, members
@@ -71,7 +71,7 @@ class Walk:
         self.consulted = set[str]()
         self.questions: list[tuple[Varying, bool | None]] = []
         self.refused = False  # some path did not get through
-        self.blamed: Value = None  # the class whose test was met last
+        self.blamed: Value = None  # the class or method whose test was met last
         self.awaited: n.Expr | None = None
         self.made: list[Value] = []  # kept alive, since the heap knows them by their ids
         self._steps = 0
@@ -137,6 +137,8 @@ class Walk:
     ) -> Value:
         frame = Frame(function, Scope(function.scope.module, function.scope), given, outer)
         self.frames.append(frame)
+        if function.node.name == "dispatch" and self.route.entry.framework.name == "django":
+            self.blamed = function
         try:
             frame.returned += self.attempt(partial(self.execute, body or function.node.body))
             return self.resume(frame.returned)
@@ -248,10 +250,20 @@ class Walk:
             value = self.evaluate(manager)
             if target:
                 self.assign(target, value)
-        if any(last_name(manager) == "suppress" for manager, _ in node.items):
+        if any(self._may_swallow(manager) for manager, _ in node.items):
             self._try(n.Try(node.body, [n.Except([], None, [], node.line, node.column)], [], []))
         else:
             self.execute(node.body)
+
+    def _may_swallow(self, manager: n.Expr) -> bool:
+        func = manager.func if type(manager) is n.Call else None
+        maker = undecorated(self.evaluate(func)) if type(func) is n.Name else None
+        if isinstance(maker, Function):
+            handlers = find_all(n.Except, maker.node.body)
+            return maker.node.is_generator and any(
+                not any(find_all(n.Raise, h.body)) for h in handlers
+            )
+        return library_key(maker) == "contextlib.suppress" or last_name(manager) == "suppress"
 
     def _try(self, node: n.Try) -> None:
         """Any statement may fail, and any handler may catch that."""
