@@ -110,7 +110,7 @@ def test_only_what_an_edit_reaches_is_checked_again(project):
             "a.py": body.format(1),
             "b.py": "import a\ndef use() -> None:\n    a.get().no\ndef passes(): return a.get()\n",
             "c.py": "import a, b\nb.use()\n",
-            "d.py": "from b import passes\nn: int = passes()\n",
+            "d.py": "from b import passes\nn: int = passes()\nfrom os.path import *\n",
         }
     )
 
@@ -124,6 +124,8 @@ def test_only_what_an_edit_reaches_is_checked_again(project):
     assert checked_after("# more\n" + body.format("''")) == ("a", ["a.py:3", "b.py:3"])
     assert checked_after("import os\ndef new(): ...\n" + body.format(1)) == ("a", ["b.py:3"])
     assert checked_after("def get(): return ''\n") == ("abd", ["b.py:3", "d.py:2"])
+    project.write({"e.py": WRONG})
+    assert checked_after("def get(): return ''\n") == ("", ["b.py:3", "d.py:2", "e.py:1"])
 
 
 # Each is base.py, as it is «before|after» an edit, and middle.py, whose `value` user.py takes.
