@@ -159,7 +159,8 @@ function mayImport(file, names) {
     return missing.some((found) => found.importName.split(".").some((p) => names.includes(p)));
   }
   if (!fs.existsSync(pathOf(file))) return true;
-  const text = fs.readFileSync(pathOf(file), "utf8").normalize("NFKC");
+  const untraced = Buffer.from(pathOf(file)); // launch.cjs notes only paths that are strings
+  const text = fs.readFileSync(untraced, "utf8").normalize("NFKC");
   // A wildcard reaches a submodule only through an `__all__` that names it.
   return text.split(/\P{ID_Continue}+/u).some((word) => names.includes(word));
 }
