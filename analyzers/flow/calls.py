@@ -92,7 +92,7 @@ def evaluate_call(frame: Frame, node: n.Call, *, is_awaited: bool = False) -> Fl
     else:
         callee = frame.evaluate(func)
     site = _arguments(frame, node)
-    written = site.name
+    site.callee, site.receiver, written = callee, receiver, site.name
     result = _call_project(frame, callee, site, is_awaited)
     if result is None:
         if receiver and type(receiver.ref) is Module:
@@ -110,6 +110,7 @@ def evaluate_call(frame: Frame, node: n.Call, *, is_awaited: bool = False) -> Fl
     if at is not None and len(node.args) > at:
         handed = n.Call(node.args[at], node.args[at + 1 :], node.keywords, node.line, node.column)
         rest = CallSite(handed, last_name(handed), site.positional[at + 1 :], site.named)
+        rest.callee = site.positional[at]
         return _call_in_thread(frame, site.positional[at], rest)
     if result.ref is None and tables.MASKS.search(site.name):
         return Flow(HARMLESS, result.marks)
@@ -202,11 +203,13 @@ def _enter(
     is_drained = site.node is frame.drained
     summary = frame.summaries.of_call(function, [*given, *site.positional], site.named, closure)
     if summary is None:
+        if not (closure or frame.is_peeking):
+            frame.summary.unentered.append((function, given, site))
         return None
     if not frame.is_peeking:
-        frame.summary.edges.append(
-            Edge(frame.place(site.node), summary, in_thread or frame.runs_once, is_drained)
-        )
+        is_aside = in_thread or frame.runs_once
+        edge = Edge(frame.place(site.node), summary, is_aside, is_drained, site, given)
+        frame.summary.edges.append(edge)
         frame.has_left |= not summary.returns and not in_thread
         frame.summary.raises |= not summary.returns
     if summary.filled and not frame.is_peeking:
@@ -244,7 +247,10 @@ def _instantiate(frame: Frame, cls: Class, site: CallSite) -> Flow:
         return SCALAR
     blank = Flow(Shape("instance", cls=cls))
     bases = library_bases(m, cls)
+    initializer = undecorated(m.force(find_in_class(m, cls, "__init__")))
     if any(base.last.endswith(("Form", "Serializer")) for base in bases):
+        if isinstance(initializer, Function) and not frame.is_peeking:
+            frame.summary.unentered.append((initializer, [blank], site))
         data = site.get(0 if bases[-1].last.endswith("Form") else None, "data")
         reads_request = any(base.name.startswith("flask_wtf") for base in bases)
         return Flow(
@@ -253,7 +259,6 @@ def _instantiate(frame: Frame, cls: Class, site: CallSite) -> Flow:
             if reads_request and frame.serves_request
             else (data or NOTHING).marks & UNTRUSTED,
         )
-    initializer = undecorated(m.force(find_in_class(m, cls, "__init__")))
     if isinstance(initializer, Function):
         summary = _enter(frame, initializer, [blank], site)
         frame.has_left = False

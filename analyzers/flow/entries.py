@@ -87,7 +87,7 @@ class Entries:
         summaries.converted_parameters = {name for name, _ in parts} - free
         self._summaries = summaries
         self._m = summaries.m
-        self._entered: dict[int, Value] = {}
+        self._entered: dict[int, tuple[Value, list[Summary]]] = {}
         self._classes: set[Class] = set()
         self._providing: set[Function] = set()
 
@@ -119,10 +119,10 @@ class Entries:
     def of_link(self, route: Route | None, link: Link) -> Iterator[Entry]:
         """Each link's code is entered once, by the first route that has it."""
         target = self._m.read(link.target)
-        key = id(link.arguments if link.arguments and link.arguments.has("dispatch") else target)
-        if key in self._entered:
+        if (key := _key_of(link, target)) in self._entered:
             return
-        self._entered[key] = target
+        entered: list[Summary] = []
+        self._entered[key] = target, entered
         for function in self._functions_of(link, target):
             arguments = tuple(_of_link(link, function, p.name) for p in function.node.parameters)
             summary, name = (
@@ -132,7 +132,17 @@ class Entries:
             raises_to_refuse = link.kind == "guard" and any(
                 p.name == "connection" for p in function.node.parameters
             )
+            entered.append(summary)
             yield Entry(route, link.kind, summary, name, raises_to_refuse)
+
+    def code_of(self, link: Link) -> list[Summary]:
+        """What runs for a link that is not a dependency, whichever route entered it first."""
+        fresh = [entry.summary for entry in self.of_link(None, link)]
+        return fresh or self._entered[_key_of(link, self._m.read(link.target))][1]
+
+    def hook(self, route: Route, function: Function, cls: Class) -> Summary:
+        """A method that a library's base class calls."""
+        return self._summaries.of(function, self._by_keyword(route, function, [cls], is_hook=True))
 
     def _functions_of(self, link: Link, target: Value) -> list[Function]:
         m = self._m
@@ -173,10 +183,8 @@ class Entries:
                 ):
                     function = undecorated(m.force(find_in_class(m, cls, node.name)))
                     if isinstance(function, Function) and (base is cls or function.owner is base):
-                        arguments = self._by_keyword(
-                            route, function, [function.owner], is_hook=True
-                        )
-                        yield Entry(route, "method", self._summaries.of(function, arguments))
+                        summary = self.hook(route, function, function.owner or cls)
+                        yield Entry(route, "method", summary)
 
     def _by_keyword(
         self, route: Route, function: Function, given: list[Value], is_hook: bool = False
@@ -279,6 +287,10 @@ class Entries:
             return self._summaries.of(function, self._injected(route, function, given))
         finally:
             self._providing.discard(function)
+
+
+def _key_of(link: Link, target: Value) -> int:
+    return id(link.arguments if link.arguments and link.arguments.has("dispatch") else target)
 
 
 def _of_link(link: Link, function: Function, parameter: str) -> Flow:

@@ -157,6 +157,7 @@ class Frame:
     def _store_attribute(self, target: n.Attr, flow: Flow) -> None:
         owner = self.evaluate(target.value)
         calls.watch_assignment(self, target, owner, flow)
+        self.summary.stores.append((target, owner, self.line))
         self.store(target, flow)
 
     def store(self, target: n.Expr, flow: Flow) -> None:
@@ -345,6 +346,7 @@ def _with(frame: Frame, node: n.With) -> bool:
     for manager, target in node.items:
         frame.drained = manager
         flow = frame.evaluate(manager)
+        frame.summary.managers.append((flow, node.line))
         if target:
             frame.bind(target, flow)
     return frame.run(node.body) or any("suppress" in as_text(manager) for manager, _ in node.items)

@@ -51,7 +51,8 @@ class CallGraph:
         routes, m = analysis.table.routes, analysis.machine
         self.m = m
         analysis.progress("Following requests through the code", 0, 0)
-        entries = Entries(Summaries(m, follows_calls=True), routes)
+        self.summaries = Summaries(m, follows_calls=True)
+        entries = self.doors = Entries(self.summaries, routes)
         self.entries = [entry for route in routes for entry in entries.of_route(route)]
         for link in _declared_middleware(analysis):
             self.entries += entries.of_link(None, link)

@@ -47,6 +47,8 @@ def call(
     ref, last = callee.ref, site.name
     known = type(ref) is External
     meaning = tables.meaning_of(ref.name) if known else _UNKNOWN
+    if not frame.is_peeking:
+        frame.summary.outside.append(site)
     if known:
         site.name, last = ref.name, ref.last
         if not frame.is_peeking:

@@ -84,7 +84,8 @@ def call(frame: Frame, receiver: Flow, name: str, site: CallSite) -> Flow | None
         )
     if name == "replace" and type(first.ref) is Text:
         escapes = {"'": SQL, '"': SQL, "/": PATH | HOST}.get(first.ref.text, 0)
-        return Flow(None, (receiver.marks & ~escapes) | (site.get(1) or NOTHING).marks)
+        statement = strings.statement_in(ref.text) if type(ref) is Text else None
+        return Flow(statement, (receiver.marks & ~escapes) | (site.get(1) or NOTHING).marks)
     if name in ("split", "rsplit", "partition", "rpartition") and receiver.marks:
         separates = type(first.ref) is Text and first.ref.text == "/"
         marks = receiver.marks & ~(PATH | HOST if separates else 0)

@@ -1,6 +1,7 @@
 """Building text from parts, and what request data in it can still decide."""
 
 import re
+from functools import lru_cache
 
 from .values import (
     HOST,
@@ -25,6 +26,22 @@ _TAKES_A_NAME = re.compile(
     re.I | re.S,
 )
 _LONGEST = 2000
+_STATEMENT = re.compile(
+    r"[\s(]*(?:(select)\s.*\sfrom|(insert|replace)\s+(?:or\s+\w+\s+)?into|(update)\s.*\sset"
+    r"|(delete)\s+from|with\s.*\sas\s*\(|(?:create|drop|alter)\s+(?:table|index|schema|view)"
+    r"|(?-i:SELECT|UPDATE|PRAGMA|SET|BEGIN|COMMIT|TRUNCATE|VACUUM))(?!\w)",
+    re.I | re.S,
+)
+_MORE_THAN_ITS_VERB = re.compile(r";\s*\S|\b(?:nextval|setval)\b|select\s.*\sinto\s", re.I | re.S)
+
+
+@lru_cache(maxsize=4096)
+def statement_in(text: str) -> Text | None:
+    """If the text is SQL, as little of it as says whether it reads or writes."""
+    match = _STATEMENT.match(text[:_LONGEST])
+    if match and match.lastindex and not _MORE_THAN_ITS_VERB.search(text[:_LONGEST]):
+        return Text(f"{match[match.lastindex].upper()} {UNKNOWN_PART} FROM {UNKNOWN_PART}")
+    return match and Text(text)
 
 
 def concatenate(parts: list[Flow]) -> Flow:

@@ -8,6 +8,7 @@ from ..evaluation.values import Class, Function, Scope, undecorated
 from ..python import nodes as n
 from . import members
 from .frame import Frame
+from .strings import statement_in
 from .summary import Closure, Summary
 from .values import (
     DANGERS,
@@ -26,6 +27,7 @@ from .values import (
 _DEEPEST_CALL = 30
 _CONTEXTS_IN_FULL = 6
 _MOST_CONTEXTS = 24
+_MOST_UNMARKED_CONTEXTS = 400
 
 
 class Summaries:
@@ -38,6 +40,7 @@ class Summaries:
         self.declared_fields: dict[tuple[Class, str, int], Flow] = {}  # by the owner's marks too
         self.converted_parameters: set[str] = set()  # in paths: no route lets them be any text
         self.loop_depth = 0
+        self._drops_marks = False
         self._known: dict[Function, dict[tuple[Flow, ...], Summary]] = {}
         self._fields: dict[Class, dict[str, Flow]] = {}
         self._running: list[n.FunctionDef] = []
@@ -56,17 +59,38 @@ class Summaries:
             return None
         return self.of(function, _bind(function, positional, named), closure)
 
+    def unmarked(
+        self,
+        function: Function,
+        positional: list[Flow],
+        named: dict[str, Flow],
+        closure: Closure | None = None,
+    ) -> Summary:
+        """For what the arguments are, wherever they came from, and whoever else has called it."""
+        was, self._drops_marks = self._drops_marks, True
+        try:
+            return self.of(function, _bind(function, positional, named), closure)
+        finally:
+            self._drops_marks = was
+
     def of(
         self, function: Function, arguments: tuple[Flow, ...], closure: Closure | None = None
     ) -> Summary:
         known = self._known.setdefault(function, {})
-        if arguments not in known and len(known) >= _CONTEXTS_IN_FULL:
-            arguments = tuple(_outline(flow) for flow in arguments)
-            if len(known) >= _MOST_CONTEXTS:
-                return known.get(arguments) or next(iter(known.values()))
+        is_outline = False
+        if arguments not in known and self._drops_marks:
+            is_kept = len(known) < _MOST_UNMARKED_CONTEXTS
+            pairs = zip(arguments, function.node.parameters, strict=True)
+            arguments = tuple(_unmarked(*pair) if is_kept else NOTHING for pair in pairs)
+        elif arguments not in known and len(known) >= _CONTEXTS_IN_FULL:
+            is_outline, arguments = True, tuple(_outline(flow) for flow in arguments)
+            if len(known) >= _MOST_CONTEXTS and arguments not in known:
+                arguments = next(iter(known))
         if arguments not in known:
-            known[arguments] = Summary(function)  # a recursive call sees it while it is empty
+            # A recursive call sees it while it is empty.
+            known[arguments] = Summary(function, arguments)
             self._fill(known[arguments], arguments, closure)
+        known[arguments].is_outline |= is_outline
         return known[arguments]
 
     def alone(self, function: Function) -> Summary:
@@ -153,9 +177,9 @@ def _worth_passing(flow: Flow, parameter: n.Parameter) -> Flow:
     """Less detail means fewer summaries of the callee."""
     ref = flow.ref
     if type(ref) is Text:
-        return (
-            Flow(Text(ref.text, is_setting=True)) if ref.text.startswith(("/", "http")) else NOTHING
-        )
+        if ref.text.startswith(("/", "http")):
+            return Flow(Text(ref.text, is_setting=True))
+        return Flow(statement_in(ref.text))
     if type(ref) is Shape:
         if ref.cls and (
             parameter.annotation is None or any(value.marks for _, value in ref.fields)
@@ -165,6 +189,15 @@ def _worth_passing(flow: Flow, parameter: n.Parameter) -> Flow:
     if ref is THE_REQUEST:
         return flow
     return NOTHING if type(ref) is Fixed or (parameter.annotation and type(ref) is Typed) else flow
+
+
+def _unmarked(flow: Flow, parameter: n.Parameter) -> Flow:
+    ref = flow.ref
+    if type(ref) is Text and not statement_in(ref.text):
+        return NOTHING
+    if type(ref) is Shape and ref.cls:
+        return Flow(Shape(ref.kind, tuple((k, v) for k, v in ref.fields if not v.marks), ref.cls))
+    return _worth_passing(Flow(ref), parameter)
 
 
 def _outline(flow: Flow) -> Flow:

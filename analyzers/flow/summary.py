@@ -30,6 +30,8 @@ class CallSite(Entity):
     positional: list[Flow]
     named: dict[str, Flow]
     is_open: bool = False  # something unknown was unpacked into the arguments
+    callee: Flow = NOTHING
+    receiver: Flow | None = None
 
     def get(self, position: int | None, *keywords: str) -> Flow | None:
         if position is not None and position < len(self.positional):
@@ -60,17 +62,29 @@ class Edge(NamedTuple):
     place: Place
     callee: Summary
     in_thread: bool
-    is_drained: bool = False  # a loop or a `with` runs it, if it is a generator
+    is_drained: bool  # a loop or a `with` runs it, if it is a generator
+    site: CallSite
+    given: list[Flow]  # what is bound before the site's arguments
 
 
 class Summary(Entity):
     function: Function
+    arguments: tuple[Flow, ...] = ()
     result: Flow = NOTHING
     returns: bool = True  # false when it always raises
     raises: bool = False
     events: list[Event] = []
     edges: list[Edge] = []
     library_calls: list[tuple[n.Call, str]] = []
+    outside: list[CallSite] = []
+    """Each call that did not lead to the project's code: a library's, or one that is not known."""
+    unentered: list[tuple[Function, list[Flow], CallSite]] = []
+    """Calls of the project's functions that no request data was followed into."""
+    stores: list[tuple[n.Attr, Flow, int]] = []
+    """Each attribute that is set, with its owner and the line."""
+    managers: list[tuple[Flow, int]] = []
+    """What each `with` enters, and its line."""
+    is_outline: bool = False  # it also stands for calls whose arguments it was not told
     checked: dict[str, int] = {}
     """For each parameter, the dangers that the function tests it for."""
     own_fields: dict[str, Flow] = {}

@@ -1,0 +1,119 @@
+"""What a value is, where the flow analysis does not say: judged by the calls that made it."""
+
+from functools import cached_property
+
+from ..evaluation.expressions import lookup
+from ..evaluation.values import Class, External, Function, Value, undecorated
+from ..flow.summary import CallSite, Summary
+from ..flow.typing_flows import resolved
+from ..flow.values import Flow, Shape, Text, Typed
+from ..python import nodes as n
+from ..python.text import last_name
+from .libraries import OPAQUE
+from .steps import Context, class_of
+
+_LOADS = frozenset({"get", "get_one", "query", "select", "get_object_or_404", "get_or_404"})
+_RUNS = frozenset({"exec", "execute", "scalar", "scalars"})
+_MANAGERS = frozenset({"objects", "query"})
+_WRITES = frozenset({"insert", "update", "delete"})
+
+
+class Origins:
+    def __init__(self, context: Context, summary: Summary) -> None:
+        self._m = context.m
+        self._summary = summary
+        self._body = context.body(summary.function)
+
+    @cached_property
+    def _sites(self) -> dict[n.Call, CallSite]:
+        return {site.node: site for site in self._summary.outside}
+
+    @cached_property
+    def _callees(self) -> dict[n.Call, Function]:
+        return {edge.site.node: edge.callee.function for edge in self._summary.edges}
+
+    def _global(self, node: n.Expr) -> Value:
+        """The value of a dotted name whose start is not one of the function's own."""
+        m, function, root = self._m, self._summary.function, node
+        while type(root) is n.Attr:
+            root = root.value
+        if type(root) is not n.Name or root.id in self._body.sources:
+            return None
+        if any(parameter.name == root.id for parameter in function.node.parameters):
+            return None
+        if root is node:
+            return undecorated(m.read(lookup(m, root.id, function.scope)))
+        return undecorated(m.read(m.later(lambda: m.evaluate(node, function.scope))))
+
+    def _declared_result(self, call: n.Call) -> Flow | None:
+        function = self._callees.get(call)
+        if function is None or function.node.returns is None:
+            return None
+        flow = resolved(self._m, Flow(Typed(function.node.returns, function.scope)))
+        is_list = type(flow.ref) is Shape and flow.ref.kind == "list"
+        return flow.ref.get(0) if is_list else flow
+
+    def library_name(self, receiver: n.Expr) -> str:
+        """As `sqlalchemy.select().where()`; empty unless a library's call made the value."""
+        path = ""
+        for node in self._body.lineage(receiver):
+            if type(node) is n.Call:
+                site = self._sites.get(node)
+                if site and type(ref := site.callee.ref) is External:
+                    name = f"{ref.name}(){path}"
+                    return "" if OPAQUE.fullmatch(f"{name}.x") else name
+                if node in self._callees:
+                    declared = self._declared_result(node)
+                    is_known = declared and type(declared.ref) is External
+                    return declared.ref.name + path if declared and is_known else ""
+                path = f".{last_name(node)}(){path}"
+            elif type(node) is n.Attr:
+                path = f".{node.name}{path}"
+        return ""
+
+    def project_class(self, value: n.Expr) -> Class | None:
+        """The model that a query loads, or what a function is declared to return."""
+        is_manager = False
+        for node in self._body.lineage(value):
+            if type(node) is n.Attr:
+                if node.name not in _MANAGERS:
+                    return None
+                is_manager = True
+            elif type(node) is n.Call:
+                if node in self._callees:
+                    return class_of(self._declared_result(node))
+                site, name = self._sites.get(node), last_name(node)
+                if site and name in _LOADS and (cls := class_of(site.get(0))):
+                    return cls
+                if name in _RUNS and node.args and type(node.args[0]) is n.Call:
+                    return self.project_class(node.args[0])
+            elif is_manager and isinstance(cls := self._global(node), Class):
+                return cls
+        return None
+
+    def is_fresh(self, value: n.Expr) -> bool:
+        """Whether the function made the instance itself, and so knows its class."""
+        sources = self._body.sources.get(value.id, []) if type(value) is n.Name else [value]
+        return bool(sources) and all(
+            type(source) is n.Call and isinstance(self._global(source.func), Class)
+            for source in sources
+        )
+
+    def builds_a_write(self, statement: n.Expr) -> bool:
+        calls = (node for node in self._body.lineage(statement) if type(node) is n.Call)
+        return any(last_name(call) in _WRITES for call in calls)
+
+    def is_a_clause(self, statement: n.Expr) -> bool:
+        """Whether `text(...)` made it in this function, which is where its SQL is read."""
+        nodes = self._body.lineage(statement)
+        return any(type(node) is n.Call and last_name(node) == "text" for node in nodes)
+
+    def text(self, flow: Flow | None, node: n.Expr | None) -> str | None:
+        """Of a string, or of a module's `text(...)`."""
+        ref = flow.ref if flow else None
+        if type(ref) is Text:
+            return ref.text
+        if node and type(ref) is External and ref.last == "text()":
+            given = getattr(self._global(node), "arguments", None)
+            return text if given and isinstance(text := given.get(0), str) else None
+        return None
