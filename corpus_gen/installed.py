@@ -19,6 +19,7 @@ from ..core.errors import NifraError
 from ..core.files import digest_of
 from ..core.lifetime import Cancellation
 from ..core.progress import Progress
+from ..core.redaction import Redactor
 from ..core.workspace import Workspace
 from .declarations.environment import Environment
 from .packages import Package, Packages
@@ -127,7 +128,9 @@ class _Installed(Library):
     def _corpus_of(self, package: Package) -> Corpus:
         is_python = package.ecosystem == "python"
         declarations = self._declarations.public(package) if is_python else []
-        return corpus_of(package, declarations, self._store.root)
+        if package.origin == "installed":  # what is published holds none of the project's secrets
+            return corpus_of(package, declarations, str)
+        return corpus_of(package, declarations, Redactor.for_project(self._store.root).code)
 
     @cached_property
     def _declarations(self) -> Environment:

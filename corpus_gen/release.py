@@ -48,10 +48,10 @@ def make_release(
 ) -> Release:
     project, root = packages.project, packages.workspace.root
     types = Environment(packages, store).public(project)
-    corpus = own_corpus() if is_own_checkout(project) else corpus_of(project, types, root)
+    redactor = Redactor()  # by shape alone, since .env files differ between computers
+    corpus = own_corpus() if is_own_checkout(project) else corpus_of(project, types, redactor.code)
     store.progress("Checking the examples with pyright", 0, 0)
     examples, failures, skipped = _judged(corpus.snippets, Gate(packages, cancellation))
-    redactor = Redactor.for_project(root)
     # Without lines, a corpus changes only when what it says does.
     parts = {
         "types": [_published(each, redactor) for each in types],

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ...core.cache import code_stamp
 from ...core.files import digest_of
-from ...core.redaction import Redactor
 from ..contents import text_of
 from ..declarations.records import Declaration
 from ..packages import Package
@@ -40,9 +39,7 @@ def is_own_checkout(package: Package) -> bool:
     return package.location == str(NIFRA_FOLDER)
 
 
-def corpus_of(package: Package, declarations: list[Declaration], project: Path) -> Corpus:
-    """What is installed is public. What is being edited may quote a secret."""
-    redact: Redact = str if package.origin == "installed" else Redactor.for_project(project).code
+def corpus_of(package: Package, declarations: list[Declaration], redact: Redact) -> Corpus:
     corpus = Corpus(package.name, package.version, [], [])
     for source, text in _pages(package):
         title = package.name if source.upper().startswith("README") else source
@@ -97,21 +94,30 @@ def _read_docstrings(
             return aliases(owner.file).get(name)
         return found.statement.replace("{module}", found.modules[0])
 
+    for owner, title, doc in _docstrings(declarations, tops, text):
+        entry = Entry(title, package.name, package.version, "docstring", owner.file)
+        read_docstring(redact(doc), entry, owner.line, partial(import_for, owner), corpus)
+
+
+def _docstrings(
+    declarations: list[Declaration], tops: set[str], text: Callable[[str], str]
+) -> Iterator[tuple[Declaration, str, str]]:
+    """Each once, under the shortest name that it can be reached by."""
     seen: set[tuple[str, str]] = set()
     for owner in sorted(declarations, key=lambda each: each.path.count(".")):
-        # An override with no docstring of its own has that of the method above it.
-        members = (
-            member
-            for member in owner.members
-            if not member.inherited_from
-            and (owner.file.endswith(".pyi") or _opening(member.doc) in text(owner.file))
-        )
-        docs = [(owner.path, owner.doc), *((f"{owner.path}.{m.name}", m.doc) for m in members)]
-        for title, doc in () if owner.defined_in else docs:
-            if len(doc) >= _SHORTEST_DOCSTRING and (owner.file, doc) not in seen:
-                seen.add((owner.file, doc))
-                entry = Entry(title, package.name, package.version, "docstring", owner.file)
-                read_docstring(redact(doc), entry, owner.line, partial(import_for, owner), corpus)
+        docs = [(owner.path, owner.file, owner.doc)]
+        for member in owner.members:
+            module, _, base = member.inherited_from.rpartition(".")
+            if base:  # a private base has no entry of its own
+                is_own = base.startswith("_") and module.partition(".")[0] in tops
+            else:  # an override with no docstring has that of the method above it
+                is_own = owner.file.endswith(".pyi") or _opening(member.doc) in text(owner.file)
+            if is_own:
+                docs.append((f"{owner.path}.{member.name}", module or owner.file, member.doc))
+        for title, home, doc in () if owner.defined_in else docs:
+            if len(doc) >= _SHORTEST_DOCSTRING and (home, doc) not in seen:
+                seen.add((home, doc))
+                yield owner, title, doc
 
 
 def _opening(doc: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
+from ...analyzers.dependencies.installed import normalised
 from ..pages.records import Example, Section
 from .terms import with_parts
 
@@ -17,16 +18,15 @@ E = TypeVar("E", Section, Example)
 _TABLES: dict[type, Table] = {Section: "sections", Example: "examples"}
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS shelves (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, place TEXT UNIQUE, key BLOB, summary BLOB);
+    id INTEGER PRIMARY KEY AUTOINCREMENT, place TEXT UNIQUE, name TEXT, key BLOB, summary BLOB);
 CREATE TABLE IF NOT EXISTS verdicts (id INTEGER PRIMARY KEY, state BLOB, versions BLOB);
 """ + "".join(
     f"CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5"
-    " (title, package, body, record UNINDEXED, tokenize = 'porter unicode61');"
+    " (name, path, body, record UNINDEXED, tokenize = 'porter unicode61');"
     for table in _TABLES.values()
 )
 # A row's id holds its shelf, its number and its weight, so that ranking reads no other table.
 _SHELF_BITS, _WEIGHT_BITS = 28, 4
-_WEIGHTS = {"recipe": 12, "guide": 10, "docstring": 8}
 
 _encode = msgspec.msgpack.encode
 _decode = msgspec.msgpack.decode
@@ -60,6 +60,10 @@ class Index:
         rows = self._db.execute("SELECT place, id, key FROM shelves")
         return {place: Shelf(*rest) for place, *rest in rows}
 
+    def names(self) -> dict[str, int]:
+        """Shelves by the normalised name of their package."""
+        return dict(self._db.execute("SELECT name, id FROM shelves ORDER BY place"))
+
     def summaries(self) -> dict[int, Summary]:
         rows = self._db.execute("SELECT id, summary FROM shelves")
         return {shelf: _decode(summary, type=Summary) for shelf, summary in rows}
@@ -71,16 +75,19 @@ class Index:
             if (kept := self.shelves().get(place)) and kept.key == key:
                 return kept  # another process was quicker
             self._remove(place)
-            added = "INSERT INTO shelves VALUES (NULL, ?, ?, ?)"
-            shelf = self._db.execute(added, (place, key, _encode(summary))).lastrowid
+            added = "INSERT INTO shelves VALUES (NULL, ?, ?, ?, ?)"
+            values = place, normalised(summary.name), key, _encode(summary)
+            shelf = self._db.execute(added, values).lastrowid
             assert shelf
             for number, entry in enumerate(entries):
-                row = shelf << _SHELF_BITS | number << _WEIGHT_BITS | _WEIGHTS[entry.kind]
+                row = shelf << _SHELF_BITS | number << _WEIGHT_BITS | _weight(entry)
                 body = entry.text if isinstance(entry, Section) else f"{entry.about}\n{entry.code}"
+                path, _, name = entry.title.rpartition("." if entry.kind == "docstring" else " > ")
+                record = _encode(entry)
                 self._db.execute(
-                    f"INSERT INTO {_TABLES[type(entry)]} (rowid, title, package, body, record)"
+                    f"INSERT INTO {_TABLES[type(entry)]} (rowid, name, path, body, record)"
                     " VALUES (?, ?, ?, ?, ?)",
-                    (row, with_parts(entry.title), entry.package, body, _encode(entry)),
+                    (row, with_parts(name), with_parts(f"{entry.package} {path}"), body, record),
                 )
         return Shelf(shelf, key)
 
@@ -137,10 +144,19 @@ class Index:
         """BM25, with the weight of the row's kind. The plus keeps it to one pass of the index."""
         table = _TABLES[shape]
         query = (
-            f"SELECT rowid, -bm25({table}, 5, 2, 1) * (rowid & {2**_WEIGHT_BITS - 1}) FROM {table}"
+            f"SELECT rowid, -bm25({table}, 5, 3, 1) * (rowid & {2**_WEIGHT_BITS - 1}) FROM {table}"
             f" WHERE {table} MATCH ? AND +rowid IN ({_listed(rows)})"
         )
         return dict(self._db.execute(query, (expression,)))
+
+
+def _weight(entry: Section | Example) -> int:
+    """BM25 likes a short text, but a docstring of one line seldom answers anything."""
+    if isinstance(entry, Example):
+        return {"recipe": 14, "guide": 10, "docstring": 9}[entry.kind]
+    if entry.kind == "docstring":
+        return 6 + sum(len(entry.text) > length for length in (100, 300, 800))
+    return 11 if entry.kind == "guide" else 8
 
 
 def shelf_of(row: int) -> int:

@@ -9,6 +9,7 @@ from .index import E, Index, Summary
 from .ranking import ranked
 
 MOST_FOUND = 20
+_NEAR, _NAMED = 1.25, 1.4  # for the project and nifra, and for a package that the query names
 
 
 def summary_of(name: str, version: str, sections: list[Section]) -> Summary:
@@ -57,12 +58,17 @@ class Library:
 
     def _ranked(self, shape: type[E], query: str, package: str) -> list[int]:
         shelf = self._shelf(package) if package else None
-        return ranked(self._index, shape, query, shelf, self._favoured)
+        named = map(self._shelves().get, normalised(query).split())
+        favours = dict.fromkeys(self._favoured, _NEAR) | {at: _NAMED for at in named if at}
+        return ranked(self._index, shape, query, shelf, favours)
+
+    def _shelves(self) -> dict[str, int]:
+        names = self._index.names()
+        return {"nifra": names[NIFRA], **names} if NIFRA in names else names
 
     def _shelf(self, package: str) -> int:
-        known = {normalised(each.name): at for at, each in self._index.summaries().items()}
-        name = normalised(package[:200])
-        if shelf := known.get(name) or (name == "nifra" and known.get(NIFRA)):
+        known, name = self._shelves(), normalised(package[:200])
+        if shelf := known.get(name):
             return shelf
         best = nearest(name, known, 0.6)
         raise NifraError(

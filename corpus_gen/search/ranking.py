@@ -1,39 +1,44 @@
 """Which rows answer a question, and in which order."""
 
 import math
-from collections.abc import Set
+from collections.abc import Mapping
 
 from .index import E, Index, shelf_of
 from .terms import terms_of
 
 _LEAST_SHARE = 0.35
 _SHARE_OF_THE_BEST = 0.55
-_SCORE_OF_THE_BEST = 0.25
+_SCORE_OF_THE_BEST = 0.2
 _HEAVIEST_WORD = 5.0
-_FAVOUR = 1.25
 
 
 def ranked(
-    index: Index, shape: type[E], query: str, shelf: int | None, favoured: Set[int]
+    index: Index, shape: type[E], query: str, shelf: int | None, favours: Mapping[int, float]
 ) -> list[int]:
-    """BM25 alone puts a short text that repeats one word above one that has them all."""
+    """BM25, raised by how much of the question a row has, and has in its own heading or name.
+
+    By itself, BM25 puts a short text that repeats one word above a long one that has them all.
+    """
     terms = terms_of(query)
-    shares = _shares([index.matching(shape, term) for term in terms], index.size(shape))
+    matches, size = [index.matching(shape, term) for term in terms], index.size(shape)
+    weights = [min(math.log(1 + (size + 1) / (len(rows) or 1)), _HEAVIEST_WORD) for rows in matches]
+    shares = _shares(matches, weights)
     if shelf:
         shares = {row: share for row, share in shares.items() if shelf_of(row) == shelf}
     least = max(_LEAST_SHARE, _SHARE_OF_THE_BEST * max(shares.values(), default=0))
-    rows = [row for row, share in shares.items() if share >= least]
-    scores = index.scores(shape, " OR ".join(terms), rows) if rows else {}
-    for row in scores:
-        scores[row] *= shares[row] * (_FAVOUR if shelf_of(row) in favoured else 1)
+    if not (rows := [row for row, share in shares.items() if share >= least]):
+        return []
+    in_name = _shares([index.matching(shape, f"name : {term}") for term in terms], weights)
+    scores = {
+        row: score * shares[row] * (1 + in_name.get(row, 0)) * favours.get(shelf_of(row), 1)
+        for row, score in index.scores(shape, " OR ".join(terms), rows).items()
+    }
     lowest = _SCORE_OF_THE_BEST * max(scores.values(), default=0)
     good = (row for row, score in scores.items() if score >= lowest)
     return sorted(good, key=scores.__getitem__, reverse=True)
 
 
-def _shares(matches: list[list[int]], size: int) -> dict[int, float]:
-    """How much of the question each row has, where a rare word counts for more."""
-    weights = [min(math.log(1 + (size + 1) / (len(rows) or 1)), _HEAVIEST_WORD) for rows in matches]
+def _shares(matches: list[list[int]], weights: list[float]) -> dict[int, float]:
     shares: dict[int, float] = {}
     for rows, weight in zip(matches, weights, strict=True):
         share = weight / sum(weights)

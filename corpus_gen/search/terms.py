@@ -13,21 +13,23 @@ _FILLER = frozenset(
     into is it its may me my of on or our should so that the their them then there this to use
     using want was we what when where which why will with would you your""".split()  # noqa: SIM905
 )
-_ALIKE = [
-    ("auth", "authentication"),
-    ("login", "log-in", "sign-in", "signin"),
-    ("config", "configuration"),
-    ("db", "database"),
-    ("env", "environment"),
-    ("ws", "websocket"),
-    ("sse", "server-sent"),
-    ("param", "parameter"),
-    ("folder", "directory"),
-    ("job", "task"),
-    ("mock", "fake"),
-    ("paging", "pagination"),
-    ("silence", "suppress"),
-]
+_ALSO = {
+    "auth": "authentication",
+    "config": "configuration",
+    "db": "database",
+    "directory": "folder",
+    "env": "environment",
+    "folder": "directory",
+    "job": "task",
+    "login": "log-in",
+    "mock": "override",
+    "paging": "pagination",
+    "param": "parameter",
+    "signin": "login",
+    "sse": "server-sent",
+    "suppress": "silence",
+    "ws": "websocket",
+}
 
 
 def terms_of(query: str) -> list[str]:
@@ -42,10 +44,8 @@ def terms_of(query: str) -> list[str]:
 
 
 def _term(word: str) -> str:
-    alike = next(
-        (group for group in _ALIKE if word in group or word.removesuffix("s") in group), ()
-    )
-    return " OR ".join(f'"{each}"' for each in alike or [word])
+    other = _ALSO.get(word) or _ALSO.get(word.removesuffix("s"))
+    return f'("{word}" OR "{other}")' if other else f'"{word}"'
 
 
 def with_parts(title: str) -> str:

@@ -86,10 +86,8 @@ def test_each_faulty_example_is_named(project):
 
 def test_it_overwrites_only_its_own_files_and_publishes_no_secret(project):
     (project.root / "docs/daily use.md").unlink()
-    module = 'def go(word="hunter2hunter2"):\n    "Says hunter2hunter2 to the server."'
-    project.write(
-        {"llms.txt": "Mine.", ".env": "API_TOKEN=hunter2hunter2", "src/kettle/__init__.py": module}
-    )
+    module = 'def go():\n    "Connects to postgresql://app:hunter2hunter2@db/shop."'
+    project.write({"llms.txt": "Mine.", "src/kettle/__init__.py": module})
     refused = project.run("corpus", "build")
     assert (refused.exit_code, (project.root / "llms.txt").read_text()) == (2, "Mine.")
     assert not (project.root / "corpus").exists()

@@ -13,7 +13,11 @@ KETTLE = '''
 def boil(litres):
     """Heat the water until it bubbles."""
 
-class SteamWhistle:
+class _Part:
+    def polish(self):
+        """Rub it with a soft cloth."""
+
+class SteamWhistle(_Part):
     """Tells the kitchen that it is done."""
 '''
 README = "# Kettle\n\nIt is electric.\n\n## Descaling\n\nUse vinegar.\n"
@@ -53,7 +57,8 @@ def test_every_source_is_searched_and_only_the_section_is_given(project):
         }
     ]
     assert titles(project, "bubbling") == ["kettle.boil"]
-    assert titles(project, "whistle") == ["kettle.SteamWhistle"]
+    assert titles(project, "whistle")[0] == "kettle.SteamWhistle"
+    assert titles(project, "cloth") == ["kettle.SteamWhistle.polish"]
     assert titles(project, "teapot") == ["Teatime"]
     assert titles(project, "brulee") == ["Ours > Crème"]
     assert titles(project, "pennies") == ["shop.refund"]
@@ -66,7 +71,7 @@ def test_every_source_is_searched_and_only_the_section_is_given(project):
 
 def test_the_index_and_paging(project):
     index = project.json("docs")["index"]
-    assert {"package": "kettle", "version": "1.0", "sections": 5} in index
+    assert {"package": "kettle", "version": "1.0", "sections": 6} in index
     assert "docs/configuration.md" in [listing.get("source") for listing in index]
     own = project.json("docs", "--package", "Kettle")["index"]
     assert [listing.get("title") for listing in own] == [None, "Kettle", "Teatime"]

@@ -108,6 +108,11 @@ def test_a_snippet_borrows_only_what_it_needs_from_earlier_ones():
     ]
 
 
+def test_a_parameter_does_not_hide_an_earlier_name():
+    later = "def wrap(app): ...\napp = wrap(app)"
+    assert served(read(fenced("app = 1", later))) == [f"app = 1\n\n{later}\n"]
+
+
 def test_what_awaits_is_put_into_a_function():
     assert served(read(fenced("await asyncio.sleep(1)"))) == [
         "import asyncio\n\nasync def main():\n    await asyncio.sleep(1)\n"
