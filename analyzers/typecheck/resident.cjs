@@ -133,6 +133,8 @@ function checkAgain(service, { stale, moved }) {
   for (const file of dirty) file.sourceFile.markDirty();
   if (dirty.length) program._createNewEvaluator();
   if (moved.length) service.getImportResolver().invalidateCache();
+  // Listing the files anew, pyright would take each library file that it never read for changed.
+  program.markAllFilesDirty = () => {};
   service.scheduleReanalysis(moved.length > 0);
 }
 
