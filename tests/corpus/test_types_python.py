@@ -27,6 +27,20 @@ LIBRARY = {
             HAS_FAST = False
         else:
             HAS_FAST = True
+        try:
+            try:
+                import absent as codec
+            except ImportError:
+                import absent_too as codec
+        except ImportError:
+            codec = None
+        backend = None
+        for candidate in ("json",):
+            backend = candidate
+        if backend is None:
+            raise ImportError
+        if codec is not None:
+            def compress(): ...
         if HAS_FAST:
             def accelerate(): ...
         if sys.version_info >= (3, 8):
@@ -107,7 +121,7 @@ OTHER = {
     """
 }
 OFFERED = "Client renamed Shared first second third modern HAS_FAST lazy.Client lazy.helper typed"
-NOT_IMPORTABLE = "OnlyForCheckers fast accelerate ancient debug gone unlisted extra.feature"
+NOT_IMPORTABLE = "OnlyForCheckers fast compress accelerate ancient debug gone extra.feature"
 
 
 @pytest.fixture

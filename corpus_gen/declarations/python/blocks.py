@@ -7,12 +7,16 @@ from typing import NamedTuple
 from .facts import LOADS, When
 from .writing import Writer, last_name
 
+_PERHAPS = "..."  # a condition that is never decided
+
 
 class Statement(NamedTuple):
     node: ast.stmt
     when: When
     block: list[ast.stmt]
     at: int
+    is_guarded: bool
+    """Whether the module goes on loading if this fails."""
 
 
 def imported_module(node: ast.ImportFrom, package: str) -> str:
@@ -22,41 +26,75 @@ def imported_module(node: ast.ImportFrom, package: str) -> str:
     return ".".join(filter(None, [*kept, node.module]))
 
 
-def statements(
-    block: list[ast.stmt], writer: Writer, package: str, when: When = ()
-) -> Iterator[Statement]:
-    for at, node in enumerate(block):
-        inner: list[tuple[list[ast.stmt], str]]
+class Blocks:
+    def __init__(self, writer: Writer, package: str) -> None:
+        self._writer = writer
+        self._package = package
+
+    def statements(
+        self, block: list[ast.stmt], when: When = (), is_guarded: bool = False
+    ) -> Iterator[Statement]:
+        for at, node in enumerate(block):
+            if not (branches := self._branches(node)):
+                yield Statement(node, when, block, at, is_guarded)
+            for body, test, guards in branches:
+                yield from self.statements(
+                    body, (*when, test) if test else when, is_guarded or guards
+                )
+
+    def _branches(self, node: ast.stmt) -> list[tuple[list[ast.stmt], str, bool]]:
+        """Each block of a compound statement, its condition, and whether its errors are caught."""
         if type(node) is ast.If:
-            test = writer.conceal(writer.text(node.test))
-            inner = [(node.body, f"({test})"), (node.orelse, f"not ({test})")]
-        elif type(node) is ast.Try:
-            loads = _loads(node.body, package)
-            fallback = next((h for h in node.handlers if _catches_import_error(h)), None)
-            inner = [(node.body + node.orelse, loads if fallback else "")]
-            inner += [(fallback.body, f"not {loads}")] if fallback and loads else []
-            inner.append((node.finalbody, ""))
-        elif type(node) is ast.With:
-            is_guard = any(last_name(item.context_expr) == "suppress" for item in node.items)
-            inner = [(node.body, _loads(node.body, package) if is_guard else "")]
-        else:
-            yield Statement(node, when, block, at)
-            continue
-        for body, condition in inner:
-            yield from statements(body, writer, package, (*when, condition) if condition else when)
+            test = self._test(node)
+            return [(node.body, test, False), (node.orelse, f"not {test}", False)]
+        if type(node) is ast.Try:
+            fallback = _fallback(node)
+            works = self._works(node.body) if fallback else ""
+            handlers = [
+                (each.body, f"not {works}" if works and each is fallback else _PERHAPS, False)
+                for each in node.handlers
+                if not works or each is fallback
+            ]
+            body = node.body, works, bool(node.handlers)
+            return [body, *handlers, (node.orelse, works, False), (node.finalbody, "", False)]
+        if type(node) is ast.With:
+            guards = any(last_name(item.context_expr) == "suppress" for item in node.items)
+            return [(node.body, self._works(node.body) if guards else "", guards)]
+        if type(node) is ast.For or type(node) is ast.While:
+            return [(node.body, _PERHAPS, True)]
+        return []
 
+    def _test(self, node: ast.If) -> str:
+        return f"({self._writer.conceal(self._writer.text(node.test))})"
 
-def _catches_import_error(handler: ast.ExceptHandler) -> bool:
-    kinds = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
-    caught = ("", "ImportError", "ModuleNotFoundError", "Exception", "BaseException")
-    return any(last_name(kind) in caught for kind in kinds)
+    def _works(self, block: list[ast.stmt]) -> str:
+        """The condition under which the block's imports succeed; empty where it has none."""
+        parts = [*filter(None, map(self._succeeds, block))]
+        return f"({' and '.join(parts)})" if parts else ""
 
-
-def _loads(block: list[ast.stmt], package: str) -> str:
-    wanted: list[str] = []
-    for node in block:
+    def _succeeds(self, node: ast.stmt) -> str:
         if type(node) is ast.Import:
-            wanted += (alias.name for alias in node.names)
-        elif type(node) is ast.ImportFrom:
-            wanted.append(f"{imported_module(node, package)}:{node.names[0].name}")
-    return f"{LOADS}({', '.join(map(repr, wanted))})" if wanted else ""
+            return f"{LOADS}({', '.join(repr(alias.name) for alias in node.names)})"
+        if type(node) is ast.ImportFrom:
+            return f"{LOADS}('{imported_module(node, self._package)}:{node.names[0].name}')"
+        if type(node) is ast.Raise:
+            return "False"
+        if type(node) is ast.If:
+            test, then, otherwise = self._test(node), *map(self._works, (node.body, node.orelse))
+            either = f"(not {test} or {then or True}) and ({test} or {otherwise or True})"
+            return either if then or otherwise else ""
+        if type(node) is ast.Try:
+            first, fallback = self._works(node.body), _fallback(node)
+            second = self._works(fallback.body) if fallback else "False"
+            return f"({first} or {second})" if first and second else ""
+        return ""
+
+
+def _fallback(node: ast.Try) -> ast.ExceptHandler | None:
+    """The handler that an `ImportError` goes to."""
+    caught = ("", "ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+    for handler in node.handlers:
+        kinds = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
+        if any(last_name(kind) in caught for kind in kinds):
+            return handler
+    return None

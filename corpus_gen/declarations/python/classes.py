@@ -58,19 +58,21 @@ class Classes:
         return [*found.values()], [*dict.fromkeys(unread)]
 
     def _completed(self, owner: Target) -> dict[str, Definition]:
-        own = self._own(owner)
+        """As a type checker sees them, with what only the running class has."""
+        own = self._own(owner, typed=True)
         is_stub = owner.unit and owner.unit.is_stub and owner.unit.package
-        real = self._resolver.resolve(owner.module, owner.name, typed=False) if is_stub else None
+        real = self._resolver.resolve(owner.module, owner.name, typed=False) if is_stub else owner
         if real and real.unit and real.definition and not real.unit.is_stub:
-            for name, made in self._own(real).items():
-                own[name] = with_source(own[name], made) if name in own else made
+            for name, made in self._own(real, typed=False).items():
+                if own.setdefault(name, made).line != made.line or is_stub:
+                    own[name] = with_source(own[name], made)
         return own
 
-    def _own(self, owner: Target) -> dict[str, Definition]:
+    def _own(self, owner: Target, *, typed: bool) -> dict[str, Definition]:
         assert owner.unit and owner.definition
         own: dict[str, Definition] = {}
         for when, made in owner.definition.members:
-            if self._resolver.holds(owner.unit, when, typed=True) is not False:
+            if self._resolver.holds(owner.unit, when, typed) is not False:
                 own[made.name] = (
                     _renamed(own[made.value], made.name) if _is_alias(made, own) else made
                 )

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from ..records import Signature
-from .blocks import Statement, statements
+from .blocks import Blocks, Statement
 from .facts import Definition, When
 from .writing import Function, Writer, docstring, dotted, last_name
 
@@ -16,9 +16,9 @@ _LONGEST_TEST = 160
 
 
 class Definer:
-    def __init__(self, writer: Writer, package: str) -> None:
+    def __init__(self, writer: Writer, blocks: Blocks) -> None:
         self._writer = writer
-        self._package = package
+        self._blocks = blocks
 
     def definitions(self, block: Iterable[Statement]) -> list[tuple[When, Definition]]:
         """In order. Overloads and a property's setter join the definition that they belong to."""
@@ -64,7 +64,7 @@ class Definer:
         return made
 
     def _class(self, node: ast.ClassDef) -> Definition:
-        block = [*statements(node.body, self._writer, self._package)]
+        block = [*self._blocks.statements(node.body)]
         aliased = {dotted(each.node.value) for each in block if type(each.node) is ast.Assign}
         members = self.definitions(each for each in block if _may_be_public(each.node, aliased))
         known = {member.name for _, member in members}
@@ -88,7 +88,7 @@ class Definer:
         """What `__init__` sets on the instance."""
         parameters = [*init.args.posonlyargs, *init.args.args, *init.args.kwonlyargs]
         types = {parameter.arg: parameter.annotation for parameter in parameters}
-        for node, _, block, at in statements(init.body, self._writer, self._package):
+        for node, _, block, at, _ in self._blocks.statements(init.body):
             if type(node) is not ast.Assign and type(node) is not ast.AnnAssign:
                 continue
             for target in _targets(node):

@@ -1,6 +1,7 @@
 """`__all__`, and the tables from which a module serves names on demand."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from .blocks import Statement, imported_module
@@ -8,13 +9,14 @@ from .facts import HOOK, Exports, ModuleFacts
 from .writing import dotted, last_name, string_of
 
 _ALL = "__all__"
+_CHANGE = re.compile(r"__all__(?:\.append\(|\.extend\(| ?\+?= )")
 _COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
 
 
-def read_exports(block: list[Statement], facts: ModuleFacts) -> None:
+def read_exports(block: list[Statement], facts: ModuleFacts, text: str) -> None:
     values: dict[str, ast.expr] = {}
     is_whole = True
-    for node, when, _, _ in block:
+    for node, when, *_ in block:
         part = Exports(when, [], [])
         match node:
             case ast.Assign([*_, ast.Name(name)], value) | ast.AnnAssign(
@@ -30,20 +32,13 @@ def read_exports(block: list[Statement], facts: ModuleFacts) -> None:
             case ast.ImportFrom(names=names) if any((a.asname or a.name) == _ALL for a in names):
                 value = ast.Name("__all__")
                 part.borrowed.append(_ALL)
-            case ast.For() | ast.FunctionDef() if facts.exports and _mentions_all(node):
-                is_whole = False
-                continue
             case _:
                 continue
         is_whole &= _collect(value, part, values)
         facts.exports.append(part)
+    is_whole &= len(_CHANGE.findall(text)) <= len(facts.exports)  # else a function adds to it
     facts.has_all = is_whole and any(part.names or part.borrowed for part in facts.exports)
     facts.has_all |= is_whole and bool(facts.exports) and not facts.is_dynamic
-
-
-def _mentions_all(node: ast.stmt) -> bool:
-    inner = (each.value for each in ast.walk(node) if type(each) is ast.Attribute)
-    return any(type(each) is ast.Name and each.id == _ALL for each in inner)
 
 
 def _collect(node: ast.expr, part: Exports, values: dict[str, ast.expr]) -> bool:
@@ -86,7 +81,7 @@ def lazy_names(block: list[Statement], package: str) -> dict[str, list[str]]:
     if not any(_is_hook(each.node) for each in block):
         return {}
     lazy: dict[str, list[str]] = {HOOK: []}
-    for node, _, _, _ in block:
+    for node, *_ in block:
         is_hook = type(node) is ast.FunctionDef and node.name == HOOK
         if is_hook or type(node) in (ast.Assign, ast.AnnAssign, ast.Expr):
             for name, hints in _hints(node, package, is_hook):
@@ -99,6 +94,23 @@ def lazy_names(block: list[Statement], package: str) -> dict[str, list[str]]:
             for alias in node.names:
                 lazy.get(alias.asname or alias.name, []).append(f"{module}:{alias.name}")
     return lazy
+
+
+def hinted_places(home: str, name: str, hints: list[str]) -> Iterator[tuple[str, str]]:
+    """Each module, and the name in it, that the strings in `home`'s table might mean."""
+    parent = home.rpartition(".")[0]
+    for hint in hints:
+        place, _, inner = hint.partition(":")
+        relative = place.lstrip(".")
+        for owner in ("", home, parent) if place == relative else (home, parent):
+            if module := f"{owner}.{relative}".strip("."):
+                yield module, inner or name
+                yield from (
+                    (module, each) for each in hints if each.isidentifier() and each != hint
+                )
+                above, _, last = module.rpartition(".")
+                if above and (last == name or "." in relative):
+                    yield above, last
 
 
 def _is_hook(node: ast.stmt) -> bool:

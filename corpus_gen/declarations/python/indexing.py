@@ -14,7 +14,7 @@ from ....core.parallel import map_on_all_cores
 from ...contents import COMPILED
 from ...packages import Package
 from .. import secrets
-from .blocks import Statement, imported_module, statements
+from .blocks import Blocks, Statement, imported_module
 from .definitions import Definer
 from .exports import lazy_names, read_exports
 from .facts import Binding, ModuleFacts, Need, PackageIndex, is_public_module
@@ -24,6 +24,7 @@ from .writing import Writer, docstring
 _FILES_A_TASK = 16
 _TASKS_A_WORKER = 3
 _DYNAMIC = ("globals()", "locals()", "vars()", "sys.modules[__name__]", "exec(")
+_GLOBAL = re.compile(r"global ([\w, ]+)\n")
 _encode = msgspec.msgpack.encode
 
 
@@ -108,32 +109,36 @@ class _Reader:
 
     def read(self) -> tuple[ModuleFacts, list[Need]]:
         facts = self._facts
-        block = [*statements(self._tree.body, self._writer, self._package)]
+        blocks = Blocks(self._writer, self._package)
+        block = [*blocks.statements(self._tree.body)]
         for statement in block:
             self._read_statement(statement)
         valued = (each for each in block if self._is_stub or not _only_annotates(each.node))
-        for when, made in Definer(self._writer, self._package).definitions(valued):
+        changing = {*re.findall(r"\w+", " ".join(_GLOBAL.findall(self._text)))}
+        for when, made in Definer(self._writer, blocks).definitions(valued):
+            made.value = "" if made.name in changing else made.value
             binding = Binding(made.line, when, True, definition=msgspec.Raw(_encode(made)))
             facts.bindings.setdefault(made.name, []).append(binding)
         for bindings in facts.bindings.values():
             bindings.sort(key=lambda binding: binding.line)
         facts.lazy = lazy_names(block, self._package)
         facts.is_dynamic = any(sign in self._text for sign in _DYNAMIC)
-        read_exports(block, facts)
+        read_exports(block, facts, self._text)
         return facts, self._needs
 
     def _read_statement(self, statement: Statement) -> None:
         node, when = statement.node, statement.when
         bindings, line = self._facts.bindings, node.lineno
+        needs = list[Need]() if statement.is_guarded else self._needs
         if type(node) is ast.Import:
             for alias in node.names:
                 module = alias.name if alias.asname else alias.name.partition(".")[0]
                 binding = Binding(line, when, alias.asname == alias.name, module)
                 bindings.setdefault(alias.asname or module, []).append(binding)
-                self._needs.append(Need(when, alias.name, []))
+                needs.append(Need(when, alias.name, []))
         elif type(node) is ast.ImportFrom and node.module != "__future__":
             module = imported_module(node, self._package) or "."
-            self._needs.append(Need(when, module, [alias.name for alias in node.names]))
+            needs.append(Need(when, module, [alias.name for alias in node.names]))
             for alias in node.names:
                 if alias.name == "*":
                     self._facts.stars.append(Binding(line, when, True, module))
@@ -146,7 +151,7 @@ class _Reader:
             for name in (target.id for target in node.targets if type(target) is ast.Name):
                 bindings.setdefault(name, []).append(Binding(line, when))
         elif type(node) is ast.Raise:
-            self._needs.append(Need(when, "", [], f"{self._facts.file} raises on line {line}"))
+            needs.append(Need(when, "", [], f"{self._facts.file} raises on line {line}"))
 
     def _offers(self, node: ast.ImportFrom, alias: ast.alias, module: str) -> bool:
         """Whether the name is imported for the sake of others, and not for the module's own."""

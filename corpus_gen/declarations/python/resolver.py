@@ -8,6 +8,7 @@ import msgspec
 
 from .conditions import SOMETHING, UNKNOWN, evaluate, truth
 from .facts import HOOK, Binding, Definition, When
+from .exports import hinted_places
 from .loading import Loader
 from .modules import Modules, Unit
 
@@ -23,6 +24,11 @@ class Target(NamedTuple):
     name: str = ""
     unit: Unit | None = None
     definition: Definition | None = None
+    is_sure: bool = True  # that no other branch has set it
+
+
+def _unsure(found: Target) -> Target:
+    return found._replace(is_sure=False) if found.name else found
 
 
 @dataclass
@@ -38,7 +44,11 @@ class _Scope:
 
     def value_of(self, name: str) -> Any:
         found = self.resolver.reference(self.unit, name, self.line, typed=self.is_checking)
-        if found is None or (found.name and not (found.unit and found.definition)):
+        if (
+            found is None
+            or not found.is_sure
+            or (found.name and not (found.unit and found.definition))
+        ):
             return UNKNOWN
         if not (found.unit and found.definition) or found.definition.kind != "variable":
             return SOMETHING
@@ -54,8 +64,10 @@ class _Scope:
     def loads(self, module: str, name: str) -> bool | None:
         if self.resolver.loader.failure(module):
             return False
-        if name in ("", "*") or self.resolver.resolve(module, name, typed=False):
+        if name in ("", "*"):
             return True
+        if found := self.resolver.resolve(module, name, typed=False):
+            return bool(found.name) or not self.resolver.loader.failure(found.module)
         source = self.resolver.modules.unit(module, stub=False)
         is_read = source or self.resolver.modules.unit(module, stub=True)
         return not is_read or bool(source and (source.facts.is_dynamic or source.facts.lazy))
@@ -70,7 +82,7 @@ class Resolver:
         self._active: set[object] = set()
         self._cycles = 0
         self._truths: dict[tuple[tuple[str, bool], str, bool], bool | None] = {}
-        self._all: dict[tuple[str, bool], frozenset[str] | None] = {}
+        self._listed: dict[tuple[str, bool], tuple[set[str], bool]] = {}
 
     def holds(self, unit: Unit, when: When, typed: bool = False) -> bool | None:
         result: bool | None = True
@@ -85,16 +97,17 @@ class Resolver:
             result = result and self._truths[key]
         return result
 
-    def exported(self, unit: Unit) -> frozenset[str] | None:
+    def exported(self, unit: Unit) -> set[str] | None:
         """`__all__`; None where there is none, or it cannot be read in full."""
-        if unit.key() not in self._all:
-            self._all[unit.key()] = None
-            names, is_whole = self.listed(unit)
-            self._all[unit.key()] = frozenset(names) if is_whole else None
-        return self._all[unit.key()]
+        names, is_whole = self.listed(unit)
+        return names if is_whole else None
 
     def listed(self, unit: Unit) -> tuple[set[str], bool]:
+        """What is known of `__all__`, and whether that is all of it."""
+        if unit.key() in self._listed:
+            return self._listed[unit.key()]
         names: set[str] = set()
+        self._listed[unit.key()] = names, False  # for a cycle
         is_whole = unit.facts.has_all
         for part in unit.facts.exports:
             if self.holds(unit, part.when) is not False:
@@ -103,9 +116,10 @@ class Resolver:
                     others = self._borrowed(unit, borrowed)
                     names |= others or set()
                     is_whole &= others is not None
+        self._listed[unit.key()] = names, is_whole
         return names, is_whole
 
-    def _borrowed(self, unit: Unit, reference: str) -> frozenset[str] | None:
+    def _borrowed(self, unit: Unit, reference: str) -> set[str] | None:
         if owner := reference.rpartition(".")[0]:
             found = self.reference(unit, owner, typed=False)
             module = found.module if found else f"{unit.module}.{owner}"
@@ -193,20 +207,32 @@ class Resolver:
             # `if TYPE_CHECKING or not serve_lazily():` is meant to give the name either way.
             holds = holds or self.holds(unit, binding.when, typed=True) or None
             if is_star:
-                found = self.resolve(binding.module, name, typed=typed)
+                found = self._starred(binding, name, typed)
             else:
                 found = self._follow(unit, name, binding, typed)
             if found and (holds or doubtful):
-                return found  # of two branches the first, which is seldom the fallback
+                # Of two branches the first, which is seldom the fallback.
+                return _unsure(found) if doubtful else found
             if holds and not found and not is_star and not typed:
                 return None
             doubtful = doubtful or found
-        is_promised = typed or name in (self.exported(unit) or ())
-        return doubtful if doubtful and is_promised else None
+        return _unsure(doubtful) if doubtful and (typed or self._is_promised(unit, name)) else None
+
+    def _is_promised(self, unit: Unit, name: str) -> bool:
+        return any(name in self.listed(each)[0] for each in self.units(unit.module, typed=True))
+
+    def _starred(self, star: Binding, name: str, typed: bool) -> Target | None:
+        """A star does not import the modules of a package."""
+        found = self.resolve(star.module, name, typed=typed)
+        if found != Target(f"{star.module}.{name}"):
+            return found
+        units = self.units(star.module, typed=typed)
+        is_there = any(name in u.facts.bindings or name in self.listed(u)[0] for u in units)
+        return found if is_there else None
 
     def star_gives(self, star: Binding, name: str, typed: bool) -> bool:
         unit = next(self.units(star.module, typed=typed), None)
-        exported = self.exported(unit) if unit else frozenset[str]()
+        exported = self.exported(unit) if unit else set[str]()
         if unit is None or exported is not None:
             return name in (exported or ())
         facts = unit.facts
@@ -236,7 +262,9 @@ class Resolver:
 
     def _is_unreadable(self, module: str) -> bool:
         source = self.modules.unit(module, stub=False)
-        return source is None or source.facts.is_dynamic or bool(source.facts.lazy)
+        return (
+            not source or source.facts.is_dynamic or bool(source.facts.lazy or source.facts.stars)
+        )
 
     def _is_real(self, stub: Unit, made: Definition) -> bool:
         if stub.package is None or made.name in (self.exported(stub) or ()):
@@ -264,32 +292,13 @@ class Resolver:
             found = self.resolve(unit.module, name, typed=True)
             if found and not self.loader.failure(found.module):
                 return found
-        for module, inner in self._hinted(unit, name):
-            found = (
-                self.resolve(module, inner, typed=typed)
-                if (module, inner) != (unit.module, name)
-                else None
-            )
+        for module, inner in hinted_places(unit.module, name, lazy.get(name, [])):
+            if self.modules.is_standard(module) or (module, inner) == (unit.module, name):
+                continue
+            found = self.resolve(module, inner, typed=typed)
             if found and (typed or not self.loader.failure(module)):
                 return found
         return None
-
-    def _hinted(self, unit: Unit, name: str) -> Iterator[tuple[str, str]]:
-        hints = unit.facts.lazy.get(name, [])
-        parent = unit.module.rpartition(".")[0]
-        for hint in hints:
-            place, _, inner = hint.partition(":")
-            relative = place.lstrip(".")
-            for owner in ("", unit.module, parent) if place == relative else (unit.module, parent):
-                module = f"{owner}.{relative}".strip(".")
-                if not module or self.modules.is_standard(module):
-                    continue
-                yield module, inner or name
-                yield from (
-                    (module, other) for other in hints if other.isidentifier() and other != hint
-                )
-                if "." in module and (module.endswith(f".{name}") or "." in relative):
-                    yield module.rpartition(".")[0], module.rpartition(".")[2]
 
     def reference(
         self, unit: Unit, dotted: str, before: int = _LAST_LINE, *, typed: bool

@@ -30,7 +30,7 @@ class Surface:
             self._meant[module] = frozenset(name for unit in units for name in self._meant_by(unit))
         return self._meant[module]
 
-    def _meant_by(self, unit: Unit) -> frozenset[str] | set[str]:
+    def _meant_by(self, unit: Unit) -> set[str]:
         facts = unit.facts
         exported = self._resolver.exported(unit)
         if exported is not None:
