@@ -1,187 +1,171 @@
-"""The order of a run: the empty app, a working call for each route, then ever rarer inputs."""
+"""The order of a run: a working call for each route, ever rarer inputs, and then sequences."""
 
 from collections.abc import Mapping
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.progress import Progress
 from ...core.secret_patterns import is_credential_name
 from .cases import Case, cases_of
 from .fuzzing import fuzz
-from .judge import Key, got_through, is_turned_away
+from .judge import Finding, Key, got_through, is_turned_away
 from .operations import Operation
-from .quotes import Quote, answers_quoted
-from .recipes import Recipes, lost_access
+from .quotes import answers_quoted
+from .recipes import Recipes
 from .records import Input
 from .shrinking import shrunk
 from .trees import ABSENT, Place, at, changed, nodes
 from .trials import Recipe, Trials
 
 _ORDER = ("GET", "WS", "POST", "PUT", "PATCH", "DELETE")
-_MOST_HANGS = 2
 _MOST_SHRINKS = 120
-_MOST_SLOW_CASES = 8
+_MOST_SHRINKS_OF_AN_EXIT = 4  # each takes a new start
+_MOST_SLOW_CASES = 12
 _MOST_SEQUENCES = 12
 _SHORT_OF_SOMETHING = (400, 402, 409)
 
 
-class Campaign:
+def run_campaign(
+    trials: Trials,
+    chosen: list[Operation],
+    examples: Mapping[str, Mapping[str, Any]],
+    seed: int,
+    progress: Progress,
+) -> None:
+    """Lists come first, while the app is empty, and last, when it holds all that was written."""
+    recipes, minimal = Recipes(trials, examples), set[Key]()
+    chosen = sorted(chosen, key=lambda o: (_ORDER.index(o.method), len(o.parameters)))
+    for done, operation in enumerate(chosen):
+        progress("Finding a call for each route", done, len(chosen))
+        recipes.of(operation)
+    for done, operation in enumerate(chosen):
+        progress("Testing the routes", done, len(chosen))
+        recipe = recipes.of(operation)
+        recipes.link_the_optional(operation, recipe)
+        if recipe.works and operation.writes:
+            recipes.add_read_backs(operation)
+        if operation.is_authenticated:
+            _call_as_stranger(trials, operation, recipe)
+        if not _is_closed(trials, operation):
+            _RouteTest(trials, operation, recipe, minimal).run(Random(f"{seed} {operation.label}"))
+    for done, operation in enumerate(chosen):
+        progress("Testing sequences", done, len(chosen))
+        _follow_writes(trials, operation, recipes.of(operation))
+    for operation in (o for o in chosen if o.method == "GET" and not o.parameters):
+        for given in (recipes.of(operation).usual, recipes.of(operation).full):
+            trials.attempt(operation, given)
+
+
+def _is_closed(trials: Trials, operation: Operation) -> bool:
+    """What refused every call so far would refuse all others too."""
+    statuses = {*trials.tallies[operation.label].statuses}
+    return statuses == {405} or (statuses == {401} and operation.is_authenticated)
+
+
+class _Origin(NamedTuple):
+    given: Input
+    plenty: bool
+    finding: Finding
+
+
+class _RouteTest:
     def __init__(
-        self, trials: Trials, examples: Mapping[str, Mapping[str, Any]], seed: int
+        self, trials: Trials, operation: Operation, recipe: Recipe, minimal: set[Key]
     ) -> None:
         self._trials = trials
-        self._recipes = Recipes(trials, examples)
-        self._seed = seed
-        self._minimal: set[Key] = set()
+        self._operation = operation
+        self._recipe = recipe
+        self._minimal = minimal
+        self._tally = trials.tallies[operation.label]
+        self._sent: set[str] = set()
+        self._hanging: set[Place] = set()
+        self._unshrunk: dict[Key, _Origin] = {}
 
-    def run(self, chosen: list[Operation], progress: Progress) -> None:
-        chosen = sorted(chosen, key=lambda o: (_ORDER.index(o.method), len(o.parameters)))
-        lists = [o for o in chosen if o.method == "GET" and not o.parameters]
-        for done, operation in enumerate(chosen):
-            progress("Finding a call for each route", done, len(chosen))
-            self._recipes.of(operation)
-        for done, operation in enumerate(chosen):
-            progress("Testing the routes", done, len(chosen))
-            self._test(operation)
-        for operation in chosen:
-            self._follow_others(operation, chosen)
-        for operation in lists:  # on all that was written
-            self._trials.attempt(operation, self._recipes.of(operation).usual)
-            self._trials.attempt(operation, self._recipes.of(operation).full)
-
-    def _test(self, operation: Operation) -> None:
-        trials, recipe = self._trials, self._recipes.of(operation)
-        tally, random = trials.tallies[operation.label], Random(f"{self._seed} {operation.label}")
-        self._recipes.link_the_optional(operation, recipe)
-        if recipe.works and operation.writes:
-            self._recipes.add_read_backs(operation)
-        if operation.is_authenticated:
-            self._call_as_stranger(operation, recipe)
-        if self._is_locked_out(operation, recipe):
-            return
-        hanging: set[Place] = set()
-        sent: set[str] = set()
-
-        def send(case: Case) -> list[Key]:
-            """The faults that it is the first to show, or a simpler way to."""
-            given, hangs = case.applied(recipe), tally.hangs
-            is_spent = hangs >= _MOST_HANGS or (tally.is_slow and len(sent) > _MOST_SLOW_CASES)
-            if is_spent or any(place in hanging for place, _ in case.changes):
-                return []
-            sent.add(repr(given))
-            answer = trials.attempt(operation, given)
-            is_short = answer and answer.status in _SHORT_OF_SOMETHING and answer.sources
-            if plenty := bool(is_short and case.is_aimed):
-                trials.attempt(operation, given, plenty=True)
-            if tally.hangs > hangs:
-                hanging.update(place for place, _ in case.changes)
-            new = [key for key in trials.latest if key not in self._minimal]
-            origins.update({key: (given, plenty, trials.latest[key]) for key in new})
-            return new
-
-        origins: dict[Key, tuple[Input, bool, Any]] = {}
+    def run(self, random: Random) -> None:
+        operation, recipe = self._operation, self._recipe
         for case in cases_of(operation, recipe, random):
-            if repr(case.applied(recipe)) not in sent and send(case):
-                self._shrink(operation, recipe, origins)
-        free = [s for s in operation.slots if not Quote.parse(at(recipe.full, s.place))]
-        free = [s for s in free if not any(answers_quoted(at(recipe.full, s.place)))]
-        if free:
-            fuzz(operation, free, random, lambda case: bool(send(case)))
-            self._shrink(operation, recipe, origins)
+            if repr(case.applied(recipe)) not in self._sent and self._shows_more(case):
+                self._shrink()
+        slots = operation.slots
+        if free := [s for s in slots if not any(answers_quoted([at(recipe.full, s.place)]))]:
+            fuzz(operation, free, random, self._shows_more)
+            self._shrink()
 
-    def _shrink(
-        self, operation: Operation, recipe: Recipe, origins: dict[Key, tuple[Input, bool, Any]]
-    ) -> None:
-        trials = self._trials
-        while origins:
-            key, (given, plenty, finding) = origins.popitem()
-            self._minimal.add(key)
-            trials.findings[key] = finding
-
-            def fails(simpler: Input, key: Key = key, plenty: bool = plenty) -> bool:
-                trials.attempt(operation, simpler, plenty=plenty)
-                trials.findings[key] = trials.latest.get(key, trials.findings[key])
-                return key in trials.latest
-
-            is_costly = finding.exchange.response is None  # each try takes a new start
-            shrunk(
-                given,
-                recipe.usual,
-                fails,
-                0 if key[2] == "TimedOut" else 6 if is_costly else _MOST_SHRINKS,
-            )
-
-    def _is_locked_out(self, operation: Operation, recipe: Recipe) -> bool:
-        """Where a guard refuses the usual call, it would refuse all others too."""
-        trials = self._trials
-        if trials.tallies[operation.label].hangs:
-            return True
-        answer = trials.attempt(operation, recipe.usual)
-        if answer and is_turned_away(answer) and recipe.works and lost_access(trials):
-            trials.restart()
+    def _shows_more(self, case: Case) -> bool:
+        """Whether it shows a fault that has not been shrunk yet."""
+        trials, tally = self._trials, self._tally
+        given, hangs = case.applied(self._recipe), tally.hangs
+        is_spent = tally.is_slow and len(self._sent) > _MOST_SLOW_CASES
+        if is_spent or any(place in self._hanging for place, _ in case.changes):
             return False
-        is_refused = answer and (
-            answer.status == 405 or (operation.is_authenticated and is_turned_away(answer))
-        )
-        return (
-            bool(is_refused)
-            and not recipe.works
-            and not (answer and answer.status == 403 and operation.slots)
-        )
+        self._sent.add(repr(given))
+        answer = trials.attempt(self._operation, given)
+        is_short = answer and answer.status in _SHORT_OF_SOMETHING and answer.sources
+        if plenty := bool(is_short and case.is_aimed and not trials.latest):
+            trials.attempt(self._operation, given, plenty=True)
+        if tally.hangs > hangs:
+            self._hanging.update(place for place, _ in case.changes)
+        new = {key: found for key, found in trials.latest.items() if key not in self._minimal}
+        self._unshrunk |= {key: _Origin(given, plenty, found) for key, found in new.items()}
+        return bool(new)
 
-    def _call_as_stranger(self, operation: Operation, recipe: Recipe) -> None:
-        """Any answer but success is a refusal, if the same call then works with credentials."""
-        trials = self._trials
-        for usual in (recipe.usual, recipe.full):
-            given = _without_credentials(usual)
-            answer = trials.attempt(operation, given, anonymous=True)
-            if answer and not (is_turned_away(answer) or answer.succeeded):
-                known = trials.perform(
-                    operation, usual | {k: v for k, v in answer.call.input.items() if k == "body"}
-                )
-                is_same = known and (known.status, known.location) == (
-                    answer.status,
-                    answer.location,
-                )
-                trials.tallies[operation.label].refuses_strangers |= bool(
-                    known and got_through(known) and not is_same
-                )
+    def _shrink(self) -> None:
+        while self._unshrunk:
+            self._shrink_one(*self._unshrunk.popitem())
 
-    def _follow_others(self, operation: Operation, chosen: list[Operation]) -> None:
-        """After each write to what it uses, itself included: pay twice, cancel and then pay."""
-        trials, recipe = self._trials, self._recipes.of(operation)
-        if not recipe.works or trials.tallies[operation.label].hangs:
-            return
-        used = self._used_by(recipe.usual)
-        writes = [
-            (other, found)
-            for other in trials.operations.values()
-            if other.writes and (found := trials.recipes.get(other.label)) and found.works
-            if not trials.tallies[other.label].hangs
-            if other is operation or used & self._used_by(found.usual)
-        ]
-        for other, first in writes[:_MOST_SEQUENCES]:
-            trials.provide(first.usual)
-            trials.provide(recipe.usual)
-            given = trials.renewed(other, first.usual)
-            trials.perform(other, given)
-            trials.perform(
-                operation, given if other is operation else trials.renewed(operation, recipe.usual)
-            )
+    def _shrink_one(self, key: Key, origin: _Origin) -> None:
+        trials, problem = self._trials, origin.finding.problem
+        self._minimal.add(key)
+        trials.findings[key] = origin.finding
 
-    def _used_by(self, given: Input, depth: int = 4) -> set[str]:
-        routes = {quote.route for quote in answers_quoted(given)}
-        inner = (self._trials.recipes[route].usual for route in routes if depth)
-        return routes.union(*(self._used_by(usual, depth - 1) for usual in inner))
+        def fails(simpler: Input) -> bool:
+            trials.attempt(self._operation, simpler, plenty=origin.plenty)
+            trials.findings[key] = trials.latest.get(key, trials.findings[key])
+            return key in trials.latest
+
+        is_over = problem and origin.finding.exchange.response is None
+        tries = _MOST_SHRINKS_OF_AN_EXIT if is_over else _MOST_SHRINKS
+        is_hang = is_over and problem and problem.name != "Exited"
+        shrunk(origin.given, self._recipe.usual, fails, tries, by_steps=not is_hang)
+
+
+def _call_as_stranger(trials: Trials, operation: Operation, recipe: Recipe) -> None:
+    """Any answer but success is a refusal, if the same call then works with credentials."""
+    for usual in (recipe.usual, recipe.full)[: 1 + (recipe.usual != recipe.full)]:
+        answer = trials.attempt(operation, _without_credentials(usual), anonymous=True)
+        if answer and answer.response and not (is_turned_away(answer) or answer.succeeded):
+            body = {source: sent for source, sent in answer.call.input.items() if source == "body"}
+            known = trials.perform(operation, usual | body)
+            if known and got_through(known):
+                is_same = (known.status, known.location) == (answer.status, answer.location)
+                trials.tallies[operation.label].refuses_strangers |= not is_same
 
 
 def _without_credentials(given: Input) -> Input:
     """A contract may list a token as an ordinary parameter."""
     for place, _ in nodes(given):
-        if (
-            len(place) == 2
-            and place[0] not in ("body", "path")
-            and is_credential_name(str(place[1]))
-        ):
+        is_parameter = len(place) == 2 and place[0] not in ("body", "path")
+        if is_parameter and is_credential_name(str(place[1])):
             given = changed(given, place, ABSENT)
     return given
+
+
+def _follow_writes(trials: Trials, operation: Operation, recipe: Recipe) -> None:
+    """After each write to what it uses, its own included: pay twice, or cancel and then pay."""
+    used = trials.used_by(recipe.usual)
+    writes = [
+        (other, first)
+        for other in trials.operations.values()
+        if recipe.works and other.writes and (first := trials.recipes.get(other.label))
+        if first.works and (other is operation or used & trials.used_by(first.usual))
+    ]
+    writes = [w for w in writes if all(c.route != operation.label for c in w[1].read_backs)]
+    writes.sort(key=lambda write: -len(used & trials.used_by(write[1].usual)))
+    for other, first in writes[:_MOST_SEQUENCES]:
+        trials.provide(first.usual)
+        trials.provide(recipe.usual)
+        given = trials.renewed(other, first.usual)
+        trials.perform(other, given, reads_back=False)
+        given = given if other is operation else trials.renewed(operation, recipe.usual)
+        trials.perform(operation, given)
+        trials.regain_access()

@@ -58,7 +58,7 @@ def _items(value: Any) -> list[Any]:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def _pairs(fields: Any) -> list[tuple[str, str]]:
@@ -102,7 +102,7 @@ def _content(operation: Operation, body: Any) -> tuple[bytes, str]:
     elif kind == MULTIPART:
         text, kind = _multipart(operation, body), f"{kind}; boundary={_BOUNDARY}"
     elif "json" in kind:
-        text = "{" if body == MALFORMED else json.dumps(body)
+        text = "{" if body == MALFORMED else json.dumps(body, default=str)
     else:
         text = as_text(body)
     return text.encode(errors="replace"), kind

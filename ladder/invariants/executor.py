@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from ...core.config import Invariants
@@ -19,15 +19,17 @@ from .encoding import can_send, request_of
 from .operations import Operation
 from .quotes import Quote, answers_quoted, expanded
 from .records import Call, Input
+from .served import Running, running_from
 from .trees import ABSENT, at, nodes, with_texts
 
-START_REMEDY = (
+_START_REMEDY = (
     "`nifra run --app` with its name shows more. Give it what it needs with --env-file,"
     " or mend `executor` under [invariants] in the config."
 )
 _START_SECONDS = 60
 _STOP_SECONDS = 2
 _STREAM_SECONDS = 0.25
+_REMEMBERED = 50
 _CSRF = "nifra" * 6 + "00"  # Django only asks that the cookie and the header agree
 
 
@@ -58,6 +60,15 @@ class Exchange:
     def body(self) -> Any:
         return self.response and self.response.parsed()
 
+    def kept(self) -> Self:
+        """Its body then outlasts `forget`."""
+        _ = self.body
+        return self
+
+    def forget(self) -> None:
+        """A long run must not hold every body and log."""
+        self.response, self.outcome = self.response and self.response._replace(data=b""), Outcome()
+
     @property
     def quotable(self) -> dict[str, Any]:
         end = unquote(urlsplit(self.location).path.rstrip("/").rpartition("/")[2])
@@ -86,7 +97,7 @@ class Executor:
         finally:
             shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def prepare(self) -> RunningApp:
+    def _prepared(self) -> RunningApp:
         """A child that has imported the framework, and nothing of the project."""
         app = self._app
         renewals = (app.worker.ask(op, _STOP_SECONDS) for op in ("stop", "fresh.again") if app)
@@ -100,16 +111,22 @@ class Executor:
         return app
 
     def restart(self) -> RunningApp:
-        app = self.prepare()
+        app = self._prepared()
         self.life, self._answers = [], {}
         self._check(app.start(_START_SECONDS))
         return app
 
-    def _check(self, started: Outcome) -> None:
+    def router(self) -> Running:
+        return running_from(
+            self._check(self.running().worker.ask("routers.served", _START_SECONDS))
+        )
+
+    def _check(self, started: Outcome) -> Any:
         if started.failure:
             problem = redacted_problem(started.failure, self.launch.redactor)
             cause = f"{self._config.executor} does not start: {problem.name}: {problem.message}"
-            raise NifraError(cause, START_REMEDY)
+            raise NifraError(cause, _START_REMEDY)
+        return started.value
 
     def running(self) -> RunningApp:
         """Started again if the last call ended it."""
@@ -147,8 +164,14 @@ class Executor:
         )
         self.requests += 1
         self.life.append(exchange)
-        if 0 < exchange.status < 400 and not (call.anonymous and exchange.status >= 300):
-            self._answers.setdefault(operation.label, []).append(exchange)
+        if 0 < exchange.status < (300 if call.anonymous else 400):
+            answers = self._answers.setdefault(operation.label, [])
+            answers.append(exchange)
+            if len(answers) > 2:
+                answers.pop(0).forget()
+        earlier = self.life[-_REMEMBERED:][0]
+        if len(self.life) >= _REMEMBERED and earlier.status >= 400:
+            earlier.forget()
         return exchange
 
     def _headers(self, operation: Operation, call: Call, origin: str) -> list[dict[str, str]]:

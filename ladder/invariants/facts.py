@@ -5,12 +5,12 @@ from ...analyzers.contracts.from_source import contracts_of
 from ...analyzers.contracts.model import Contract, Schema, operation_key
 from ...analyzers.contracts.type_schemas import TypeSchemas
 from ...analyzers.evidence import evidence_of
-from ...analyzers.evidence.cover import AUTHENTICATED
+from ...analyzers.evidence.cover import AUTHENTICATED, methods_of
 from ...analyzers.routes.describe import tags_of
 from ...analyzers.routes.model import Route
 from ...analyzers.routes.registry import Passing
 from ...core.diagnostics import Record
-from ..assurance_policy import METHODS, Policy, Request
+from ..assurance_policy import Policy, Request
 from .code import Reach
 from .constants import Hint, hints_in
 from .reads import Read, reads_in
@@ -61,7 +61,9 @@ def _facts(analysis: Analysis) -> Facts:
                 patterns={part.name: part.regex for part in route.pattern if part.name},
                 contract=contracts[app].operations[operation_key(route.method, route.path)],
                 is_enforced=framework.passing is Passing.INJECTED or not route.callable.function,
-                authenticated=[*METHODS] if guards else _guarded_by_policy(analysis, policy, route),
+                authenticated=[*methods_of(route.method)]
+                if guards
+                else _guarded_by_policy(analysis, policy, route),
                 hints=hints_in(bodies),
                 reads=reads_in(bodies, models[app], injected),
             )
@@ -75,6 +77,6 @@ def _guarded_by_policy(analysis: Analysis, policy: Policy, route: Route) -> list
         from ...analyzers.effects import effects_of
 
         effects += effects_of(analysis)[route].chains
-    methods = METHODS if route.method == "*" else [route.method]
-    owners = {m: policy.owner(Request(m, route.path, tags_of(route), effects)) for m in methods}
-    return [method for method, rule in owners.items() if rule and AUTHENTICATED in rule.require]
+    requests = (Request(m, route.path, tags_of(route), effects) for m in methods_of(route.method))
+    owners = ((request.method, policy.owners(request)[-1]) for request in requests)
+    return [method for method, rule in owners if rule and AUTHENTICATED in rule.require]

@@ -1,5 +1,6 @@
 """Inputs that hypothesis draws and shrinks: the usual call, with some of its values replaced."""
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from random import Random
@@ -22,13 +23,19 @@ _EXAMPLES_A_SLOT = 12
 _MOST_EXAMPLES = 60
 _MOST_SHRINKS = 100
 _DEEPEST = 3
-_LETTERS = "ab01AZ _-.,:;/@#%&+='\"<>(){}[]\\*?\t\néßİ漢𝄞\u200b²٣"
+_LETTERS = "ab01AZ _-.,:;/@#%&+='\"<>(){}[]\\*?\t\né漢𝄞\u200b²٣"
+
+_TURN = threading.Lock()
 
 Strategy = st.SearchStrategy[Any]
 
 
 class _Enough(BaseException):
     pass
+
+
+def _never(_: object) -> bool:
+    return False
 
 
 def fuzz(
@@ -57,7 +64,7 @@ def fuzz(
     set_hypothesis_home_dir(user_cache_path("nifra") / "hypothesis")
     # In a checkout it would draw constants from whichever of nifra's own modules are loaded.
     own_code = "hypothesis.internal.conjecture.providers.is_local_module_file"
-    with patch(own_code, return_value=False), suppress(HypothesisException, _Enough):
+    with _TURN, patch(own_code, _never, create=True), suppress(HypothesisException, _Enough):
         hypothesis.find(cases, condition, settings=settings, random=random)
 
 

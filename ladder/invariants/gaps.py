@@ -25,6 +25,12 @@ def gaps_in(
             tally = tallies[operation.label]
             if not _is_exercised(operation, tally):
                 yield _unreached(operation, tally)
+            elif operation.validators.is_unreadable:
+                reason = "Its schema is no valid JSON Schema, or refers to one that is missing."
+                yield Gap(operation.label, reason, "Mend it; `nifra openapi` shows it.")
+            elif tally.statuses[429] * 2 > tally.statuses.total():
+                reason = "Most requests met a rate limit."
+                yield Gap(operation.label, reason, "Lift the limit in the executor.")
             elif operation.is_authenticated and not (tally.refuses_strangers or broken):
                 reason = "It was never seen to refuse a caller with no credentials."
                 yield Gap(operation.label, reason, "Answer such a caller with 401.")

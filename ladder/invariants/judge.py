@@ -13,7 +13,7 @@ from .encoding import target_of
 from .executor import Exchange
 from .quotes import MALFORMED
 from .records import Invariant
-from .trees import at
+from .trees import at, members
 
 Key = tuple[str, Invariant, str]
 """The same for every request that shows the same fault."""
@@ -49,11 +49,15 @@ def got_through(exchange: Exchange) -> bool:
 class Judge:
     def __init__(self) -> None:
         self._conforming: set[tuple[int, int]] = set()
+        self._valid: set[str] = set()
 
     def findings(self, exchange: Exchange) -> list[Finding]:
         if crash := _crash(exchange):
             return [crash]
-        return [*self._of_response(exchange), *_of_input(exchange), *_of_sequence(exchange)]
+        of_input = [] if (call := repr(exchange.call)) in self._valid else [*_of_input(exchange)]
+        if exchange.succeeded and not of_input:
+            self._valid.add(call)
+        return [*self._of_response(exchange), *of_input, *_of_sequence(exchange)]
 
     def _of_response(self, exchange: Exchange) -> Iterator[Finding]:
         response, operation, schema = exchange.response, exchange.operation, _promised(exchange)
@@ -152,7 +156,9 @@ def _of_sequence(exchange: Exchange) -> Iterator[Finding]:
             message = f"It answered {write.status}, but {reader} then answers {exchange.status}."
             yield Finding((label, "created-is-readable", ""), message, exchange)
     elif write.operation.method == "DELETE" and exchange.succeeded and exchange.body:
-        paths = ([*map(str, e.sent.get("path", {}).values())] for e in (write, exchange))
+        paths = (
+            [str(value) for _, value in members(e.sent.get("path"))] for e in (write, exchange)
+        )
         if next(paths) == next(paths):
             message = f"It answered {write.status}, but {reader} still answers {exchange.status}."
             yield Finding((label, "deleted-is-gone", ""), message, exchange)

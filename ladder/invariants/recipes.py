@@ -7,7 +7,7 @@ from typing import Any
 from ...analyzers.contracts.model import Schema
 from .executor import Exchange
 from .guessing import climbed
-from .judge import got_through, is_turned_away
+from .judge import got_through
 from .links import collection_of, is_id, quotes_for, sources_of, surely_names
 from .operations import Operation
 from .quotes import Quote, answers_quoted
@@ -67,7 +67,7 @@ class Recipes:
         recipe = Recipe(_linked(usual, links), _linked(full, links))
         answer, plenty = None, False
         for given, plenty in self._guesses(operation, recipe, usual):
-            answer = self._try(operation, given, plenty=plenty) or answer
+            answer = trials.attempt(operation, given, plenty=plenty) or answer
             if answer and got_through(answer):
                 recipe.usual = given
                 break
@@ -82,16 +82,7 @@ class Recipes:
                 recipe.full = changed(recipe.full, slot.place, value)
         if recipe.works and operation.writes:
             self._learn_what_is_unique(operation, recipe)
-        return answer if recipe.works else None
-
-    def _try(self, operation: Operation, given: Input, *, plenty: bool) -> Exchange | None:
-        """An earlier call may have signed the tester out, or deleted it."""
-        trials = self._trials
-        answer = trials.attempt(operation, given, plenty=plenty)
-        if answer and is_turned_away(answer) and operation.is_authenticated and lost_access(trials):
-            trials.restart()
-            return trials.attempt(operation, given, plenty=plenty)
-        return answer
+        return answer.kept() if answer and recipe.works else None
 
     def _guesses(
         self, operation: Operation, recipe: Recipe, plain: Input
@@ -212,17 +203,22 @@ class Recipes:
         base = f"{write.shape}/{{}}" if write.method == "POST" else write.shape
         is_action = write.method == "POST" and not any(o.shape == base for o in self._operations)
         base = write.shape.rpartition("/")[0] if is_action else base
-        readers = [
-            reader
-            for reader in self._operations
-            if reader.method == "GET"
-            and (reader.shape == base or (base.endswith("}") and reader.shape.startswith(base)))
-            and len(reader.parameters) == base.count("{}")
-            and (reader.parameters or not is_action)
-        ]
-        for reader in sorted(readers, key=lambda o: len(o.shape))[:_MOST_READ_BACKS]:
+        parent = write.shape[: write.shape.rfind("}") + 1]
+
+        def readers_at(shape: str) -> list[Operation]:
+            is_item = shape.endswith("}")
+            found = (
+                reader
+                for reader in self._operations
+                if reader.method == "GET" and len(reader.parameters) == shape.count("{}")
+                if reader.shape == shape or (is_item and reader.shape.startswith(shape))
+            )
+            return sorted(found, key=lambda reader: len(reader.shape))[:_MOST_READ_BACKS]
+
+        own = readers_at(base) if "}" in base or not is_action else []
+        for reader in dict.fromkeys((*own, *(readers_at(parent) if parent else ()))):
             given, expect = self.of(reader).usual, None
-            if answer and write.method == "POST" and not is_action:
+            if answer and write.method == "POST" and not is_action and reader in own:
                 given, is_sure = self._reading(write, answer, reader)
                 expect = "present" if is_sure and reader.shape == base else None
             elif write.method == "DELETE" and reader.shape == base and base.endswith("}"):
@@ -240,14 +236,6 @@ class Recipes:
         if sure and collection_of(reader, slot.name) == write.shape:
             return changed(recipe.usual, place, sure[0].text), True
         return recipe.usual, False
-
-
-def lost_access(trials: Trials) -> bool:
-    """Whether a guarded read that worked since the app started is now refused."""
-    guarded = (e for e in trials.executor.life if e.operation.is_authenticated and e.succeeded)
-    earlier = min(guarded, key=lambda e: (e.operation.writes, bool(e.sources)), default=None)
-    again = earlier and trials.send(earlier.call)
-    return bool(again and is_turned_away(again))
 
 
 def _may_link(operation: Operation, slot: Slot) -> bool:

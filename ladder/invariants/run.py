@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,7 @@ from ...runtime.launch import plan_launch
 from ...runtime.records import Request
 from ...runtime.target import locate
 from ...runtime.wire import check_request
-from ..manifest.router import Running, ask_router
-from .executor import START_REMEDY, Executor
+from .executor import Executor
 from .facts import Facts, facts_of
 from .gaps import gaps_in
 from .judge import Finding, Key
@@ -29,6 +29,7 @@ from .operations import Operation, operations_of
 from .records import Call, Failure, Gap, Report
 from .replays import MOST_STEPS, confirmed
 from .reporting import ConfigRedactor, Reporter
+from .served import Running
 from .trials import Trials
 
 _MOST_OF_A_KIND = 5  # for one route and invariant
@@ -62,7 +63,7 @@ def run(
     launch = launch._replace(redactor=(redactor := ConfigRedactor(launch.redactor, config)))
     progress("Starting the executor", 0, 0)
     with closing(Executor(launch, config, _inert_modules(facts), cancellation)) as executor:
-        running = _router_of(executor, cancellation)
+        running = _router_of(executor, options)
         operations, gaps = operations_of(running, facts, config, lambda t: redactor.code(t) == t)
         _check_examples(config, operations)
         trials = Trials(executor, operations)
@@ -70,10 +71,10 @@ def run(
         if options.replay:
             chosen, gaps, failures = _replay(trials, options.replay, reporter)
         else:
-            from .campaign import Campaign  # with hypothesis
+            from .campaign import run_campaign
 
             chosen, gaps = _chosen(operations, gaps, options.only, facts)
-            Campaign(trials, config.examples, options.seed).run(chosen, progress)
+            run_campaign(trials, chosen, config.examples, options.seed, progress)
             gaps += gaps_in(chosen, trials.tallies, trials.findings)
             failures = _failures(trials, chosen, reporter, progress)
     return Report(
@@ -92,15 +93,12 @@ def _inert_modules(facts: Facts) -> list[str]:
     return modules + ["sqlalchemy.orm"] * facts.uses_sqlalchemy
 
 
-def _router_of(executor: Executor, cancellation: Cancellation) -> Running:
-    """Meanwhile the executor's own child imports the framework."""
+def _router_of(executor: Executor, options: Options) -> Running:
+    """Hypothesis is imported while the child imports the app."""
     with ThreadPoolExecutor(1) as pool:
-        asked = pool.submit(ask_router, executor.launch, cancellation)
-        executor.prepare()
-        try:
-            return asked.result()
-        except NifraError as error:
-            raise NifraError(error.cause[:2000], START_REMEDY) from None
+        if not options.replay:
+            pool.submit(import_module, ".campaign", __package__)
+        return executor.router()
 
 
 def _check_examples(config: Invariants, operations: list[Operation]) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from .records import Input
-from .trees import ABSENT, Place, at, changed, is_holder, nodes
+from .trees import ABSENT, Place, at, changed, nodes
 
 Fails = Callable[[Input], bool]
 
 
-def shrunk(given: Input, usual: Input, fails: Fails, most_tries: int) -> Input:
-    """Each value is dropped, made the usual one, or brought as near to it as the fault allows."""
+def shrunk(given: Input, usual: Input, fails: Fails, most_tries: int, *, by_steps: bool) -> Input:
+    """Each value is dropped, made the usual one, or brought `by_steps` as near to it as may be."""
     left = most_tries
 
     def accept(place: Place, value: Any) -> bool:
@@ -32,10 +32,12 @@ def shrunk(given: Input, usual: Input, fails: Fails, most_tries: int) -> Input:
         elif accept(place, ordinary):
             if ordinary is ABSENT:  # the next item of an array has taken its place
                 done.remove(place)
+        elif not by_steps:
+            continue
         elif isinstance(value, list) or (isinstance(value, str) and not value.startswith("{{")):
             whole: Any = value  # pyright: ignore[reportUnknownVariableType]
             _bisect(0, len(whole), lambda n, p=place, w=whole: accept(p, w[:n]))
-        elif not is_holder(value) and type(value) in (int, float) and abs(value) < 2**70:
+        elif type(value) in (int, float) and abs(value) < 2**70:
             start = ordinary if type(ordinary) is int else 0
             _bisect(start, int(value), lambda n, p=place: accept(p, n))
     return given

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
 
 from .encoding import can_send
 from .executor import Exchange, Executor
@@ -15,6 +14,10 @@ from .samples import Slot, bounds_of
 from .trees import Place, at, changed
 
 _PLENTY = 1000
+_DEEPEST = 6
+_MOST_HANGS = 2
+_MOST_EXITS = 10
+_MOST_LOCKOUTS = 40
 
 
 @dataclass
@@ -39,6 +42,22 @@ class Tally:
     is_slow: bool = False  # it streams, or leaves work running
     hangs: int = 0
 
+    @property
+    def is_spent(self) -> bool:
+        """It has failed already, and each further hang or exit would cost seconds."""
+        return self.hangs >= _MOST_HANGS or self.statuses[0] >= _MOST_EXITS
+
+    def note(self, exchange: Exchange) -> None:
+        failure, response = exchange.outcome.failure, exchange.response
+        self.hangs += bool(failure and failure.name != "Exited")
+        self.is_slow |= bool(response and response.cut in ("time", "background"))
+        if exchange.call.anonymous:
+            self.refuses_strangers |= is_turned_away(exchange)
+        else:
+            self.statuses[exchange.status] += 1
+            self.is_reached |= got_through(exchange)
+            self.turns_away |= is_turned_away(exchange)
+
 
 class Trials:
     def __init__(self, executor: Executor, operations: list[Operation]) -> None:
@@ -51,74 +70,106 @@ class Trials:
         self._judge = Judge()
         self._standing: Counter[str] = Counter()  # routes whose latest results are untouched
         self._variants = count(1)
+        self._canary: Exchange | None = None  # a guarded call that worked
+        self._is_doubted = False
+        self._lockouts = 0
 
     def send(self, call: Call) -> Exchange | None:
-        operation = self.operations[call.route]
-        if (exchange := self.executor.send(operation, call)) is None:
+        operation, tally = self.operations[call.route], self.tallies[call.route]
+        if tally.is_spent or (exchange := self.executor.send(operation, call)) is None:
             return None
-        tally = self.tallies[call.route]
-        tally.hangs += bool(exchange.outcome.failure and exchange.outcome.failure.name != "Exited")
-        tally.is_slow |= bool(exchange.response and exchange.response.cut in ("time", "background"))
-        if call.anonymous:
-            tally.refuses_strangers |= is_turned_away(exchange)
-        else:
-            tally.statuses[exchange.status] += 1
-            tally.is_reached |= got_through(exchange)
-            tally.turns_away |= is_turned_away(exchange)
+        tally.note(exchange)
         for finding in self._judge.findings(exchange):
             self.findings.setdefault(finding.key, finding)
             self.latest.setdefault(finding.key, finding)
         if exchange.response is None:
             self._standing.clear()
+            self._canary = None
+        elif operation.is_authenticated and not call.anonymous:
+            self._is_doubted |= is_turned_away(exchange)
+            if exchange.succeeded and (not self._canary or self._canary.operation.writes):
+                self._canary = exchange
         return exchange
 
-    def restart(self) -> None:
-        self.executor.restart()
-        self._standing.clear()
+    def regain_access(self) -> bool:
+        """Start afresh if a call has signed the tester out, or deleted it."""
+        canary = self._canary if self._is_doubted and self._lockouts < _MOST_LOCKOUTS else None
+        again = canary and self.send(canary.call)
+        self._is_doubted = False
+        if is_lost := bool(again and is_turned_away(again)):
+            self._lockouts += 1
+            self._canary = None
+            self._standing.clear()
+            self.executor.restart()
+        return is_lost
 
     def attempt(
         self, operation: Operation, given: Input, *, anonymous: bool = False, plenty: bool = False
     ) -> Exchange | None:
         """With `plenty`, what it quotes is made with large numbers, such as a full stock."""
         self.latest = {}
-        if not can_send(operation, given):
+        if not can_send(operation, given) or self.tallies[operation.label].is_spent:
             return None
         if plenty:
             self._standing.clear()
         self.provide(given, plenty=plenty)
-        return self.perform(operation, self.renewed(operation, given), anonymous=anonymous)
+        exchange = self.perform(operation, self.renewed(operation, given), anonymous=anonymous)
+        if self.regain_access() and not (exchange and exchange.succeeded):
+            return self.attempt(operation, given, anonymous=anonymous, plenty=plenty)
+        return exchange
 
-    def perform(self, operation: Operation, given: Input, *, anonymous: bool = False) -> Any:
+    def perform(
+        self,
+        operation: Operation,
+        given: Input,
+        *,
+        anonymous: bool = False,
+        reads_back: bool = True,
+    ) -> Exchange | None:
         exchange = self.send(Call(operation.label, given, anonymous))
         self._standing.pop(operation.label, None)
         if exchange and operation.writes and not 400 <= exchange.status < 500:
-            self._standing.clear()
-            if exchange.succeeded and (recipe := self.recipes.get(operation.label)):
+            touched = {quote.route for quote in answers_quoted(given)}
+            for route in [*self._standing]:
+                is_touched = touched & {route, *self.used_by(self.recipes[route].usual)}
+                if is_touched or not touched:
+                    del self._standing[route]
+            if reads_back and exchange.succeeded and (recipe := self.recipes.get(operation.label)):
                 self._read_back(exchange, recipe)
         return exchange
 
     def _read_back(self, write: Exchange, recipe: Recipe) -> None:
         """A reader's path starts as the write's does."""
-        own = [*write.call.input.get("path", {}).values()]
+        own = [write.call.input["path"][name] for name in write.operation.parameters]
         for call in recipe.read_backs:
             reader = self.operations[call.route]
-            if not self.tallies[call.route].hangs:
-                path = call.input.get("path", {}) | dict(zip(reader.parameters, own, strict=False))
-                given = call.input | {"path": path} if path else call.input
-                self.send(Call(call.route, given, expect=call.expect))
+            path = call.input.get("path", {}) | dict(zip(reader.parameters, own, strict=False))
+            given = call.input | {"path": path} if path else call.input
+            self.send(Call(call.route, given, expect=call.expect))
 
-    def provide(self, given: Input, *, plenty: bool = False, depth: int = 0) -> None:
+    def used_by(self, given: Input, depth: int = _DEEPEST) -> set[str]:
+        """The routes that it quotes, and those that they quote."""
+        routes = {quote.route for quote in answers_quoted(given)}
+        inner = (self.recipes[route].usual for route in routes if depth)
+        return routes.union(*(self.used_by(usual, depth - 1) for usual in inner))
+
+    def provide(self, given: Input, *, plenty: bool = False, depth: int = _DEEPEST) -> None:
         """Make what the input quotes, unless it is still as it was made."""
-        for quote in answers_quoted(given):
-            recipe = self.recipes.get(quote.route)
-            while recipe and self._standing[quote.route] <= quote.back and depth < 8:
-                source = self.operations[quote.route]
-                self.provide(recipe.usual, plenty=plenty, depth=depth + 1)
-                for usual in [*[plentiful(source, recipe)] * plenty, recipe.usual]:
+        for quote in answers_quoted(given) if depth else ():
+            source, recipe = self.operations[quote.route], self.recipes[quote.route]
+            while self._standing[quote.route] <= quote.back:
+                made = None
+                first = plentiful(source, recipe) if plenty else recipe.usual
+                for usual in (first, recipe.usual):
+                    self.provide(usual, plenty=plenty, depth=depth - 1)
                     made = self.send(Call(quote.route, self.renewed(source, usual)))
-                    if made and made.succeeded:
+                    if made and got_through(made):
                         break
+                    for route in self.used_by(usual) - {quote.route}:  # it may be used up
+                        self._standing.pop(route, None)
                 self._standing[quote.route] += 1
+                if not (made and made.response):
+                    break
 
     def renewed(self, operation: Operation, given: Input) -> Input:
         recipe = self.recipes.get(operation.label)

@@ -146,6 +146,7 @@ class Validators:
     def __init__(self, named: dict[str, Schema]) -> None:
         self._named = named
         self._built: dict[int, Any] = {}
+        self.is_unreadable = False
 
     def of_request(self, schema: Schema, value: Any) -> list[Breach]:
         """Only what no framework's coercion explains."""
@@ -159,7 +160,10 @@ class Validators:
             nowhere = import_module("referencing").Registry()  # the default one fetches URLs
             self._built[id(schema)] = kind({**schema, "schemas": self._named}, registry=nowhere)
         errors = islice(self._built[id(schema)].iter_errors(value), _MOST_ERRORS)
-        found = (_breach(_deepest(error)) for error in errors)
+        try:
+            found = [_breach(_deepest(error)) for error in errors]
+        except Exception:  # a broken schema can raise anything
+            self.is_unreadable, found = True, []
         return [*{breach.where: breach for breach in found}.values()]
 
 

@@ -6,6 +6,7 @@ operation that asked for one, and goes on as the child.
 
 from __future__ import annotations
 
+import gc
 import os
 import resource
 import signal
@@ -28,6 +29,7 @@ def begin(operations: Operations, modules: list[str]) -> None:
             import_module(name)
     with suppress(ValueError, OSError):  # `[0] * n` must not take the machine down
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_DATA_BYTES, _MOST_DATA_BYTES))
+    gc.freeze()  # or each fork would walk, and so copy, all that was imported
     say_where = signal.getsignal(signal.SIGUSR2)
     while pid := _fork(operations.channel):
         signal.signal(signal.SIGUSR2, lambda number, _, pid=pid: os.kill(pid, number))
