@@ -13,7 +13,7 @@ import msgspec
 from ..core.redaction import Redactor
 from .engine import answer
 from .messages import Answer, Request
-from .refusals import Refused
+from .refusals import Code, Refused
 
 GRACE_SECONDS = 1
 
@@ -34,6 +34,7 @@ def main() -> None:
             found = answer(database, asked, declared, redactor)
     except Refused as refused:
         found = Answer(ok=False, tool=asked.tool, engine=declared.kind, refusal=refused.refusal)
+        found.untrusted = refused.refusal.code == Code.QUERY_FAILED  # it may quote a cell
     sys.stdout.buffer.write(msgspec.json.encode(found))
     sys.stdout.buffer.flush()
     os._exit(0)  # spares the teardown of the modules

@@ -28,6 +28,7 @@ _OPAQUE = frozenset(
     }
 )
 VERBS = QUERIES | _WRITES | _NEUTRAL | _OPAQUE
+_DIALECTS: tuple[Dialect, ...] = ("postgres", "sqlite", "mysql")
 _SEQUENCE_WRITES = ("nextval", "setval")
 
 
@@ -37,7 +38,7 @@ def access_of(sql: str, dialect: Dialect | None = None) -> Access:
     Placeholders of every style may stand in the text. A row lock, a setting and transaction
     control count as reading. What a called function does is not seen.
     """
-    for candidate in [dialect] if dialect else ("postgres", "sqlite", "mysql"):
+    for candidate in (dialect,) if dialect else _DIALECTS:
         if tokens := tokens_of(sql, candidate):
             found = {_access_of(statement) for statement in split(tokens, ";")}
             if "writes" in found:

@@ -31,6 +31,7 @@ _DOMAIN_CHECKS = """
     SELECT conbin::text FROM pg_constraint
     WHERE contypid <> 0 AND contypid IN (TABLE types) AND conbin IS NOT NULL
 """
+_DOMAINS = "SELECT oid FROM pg_type WHERE typtype = 'd' AND oid >= 16384"
 _TYPE_NAMED = "SELECT format('%%I.%%I', %s::text, %s::text)::regtype::oid"
 _DEFINITION = "SELECT ev_action::text FROM pg_rewrite WHERE ev_class = %s::oid AND ev_type = '1'"
 
@@ -142,6 +143,9 @@ class Account:
         called = f"{name}, called through `{caller.through}`," if caller.through else name
         if function.reach:
             raise Refused(Code.FUNCTION_REFUSED, f"{called} reaches {function.reach}.")
+        if function.makes_any_type:
+            domains = {oid for (oid,) in self._session.rows(_DOMAINS)}
+            yield _Part(Reads(types=domains), caller.search_path, caller.through)
         if function.is_harmless(caller.reads.first_arguments.get(function.oid, ())):
             return
         if self._catalog.exposure.allows_function(function.schema, function.name):

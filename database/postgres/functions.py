@@ -26,6 +26,7 @@ _HARMLESS_SETTING = re.compile(
     rb"|max_connections|block_size",
     re.IGNORECASE,
 )
+_MAKES_ANY_TYPE = re.compile(r"pg_input_\w+|(domain|array|record|range|multirange)_in")
 _HARMLESS_EXTENSIONS = frozenset(
     {
         *("btree_gin", "btree_gist", "citext", "cube", "earthdistance", "fuzzystrmatch", "hstore"),
@@ -77,6 +78,11 @@ class Function(NamedTuple):
         """The app's own function may share the name of one that is always refused."""
         is_foreign = self.is_built_in or self.language in ("c", "internal")
         return reach_of(self.name, "postgres") if is_foreign else None
+
+    @property
+    def makes_any_type(self) -> bool:
+        """An argument chooses the type, so the checks of any domain may run."""
+        return self.is_built_in and bool(_MAKES_ANY_TYPE.fullmatch(self.name))
 
     @property
     def parameters(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any, LiteralString
 
 import psycopg
 from psycopg import pq
+from psycopg.conninfo import make_conninfo
 from psycopg.errors import Diagnostic, error_from_result
 from psycopg.sql import Identifier
 
@@ -16,7 +17,7 @@ from .address import local_address
 from .loaders import load_as_json
 from .tree import NotUnderstood, Reads, reads_in_log
 
-_ROWS_A_FETCH = 16
+_FIRST_FETCH, _LARGEST_FETCH = 8, 1024
 _SET = "SELECT pg_catalog.set_config(%s, %s, true)"
 _SHOW_TREE = "SET LOCAL debug_print_rewritten = on; SET LOCAL client_min_messages = log"
 
@@ -47,7 +48,7 @@ class Session:
             "connect_timeout": str(max(2, timeout // 1000)),
         }
         with self.refusing():
-            conninfo = psycopg.conninfo.make_conninfo("", **address)
+            conninfo = make_conninfo("", **address)
             self._connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
             self._connection.add_notice_handler(self._keep_tree)
             with suppress(psycopg.DatabaseError):  # not every server can notice a killed client
@@ -93,13 +94,15 @@ class Session:
         return [column.name for column in cursor.description or ()], self._fetch(cursor, most)
 
     def _fetch(self, cursor: psycopg.ServerCursor[Any], most: int) -> Iterator[Sequence[Any]]:
+        """Few at first: if their cells are huge, the page is full before more are asked for."""
+        size = _FIRST_FETCH
         with self.refusing(), cursor:
             while most > 0:
                 left = max(1, round((self._deadline - time.monotonic()) * 1000))
                 self.rows(_SET, "statement_timeout", str(left))
-                if not (rows := cursor.fetchmany(min(most, _ROWS_A_FETCH))):
+                if not (rows := cursor.fetchmany(min(most, size))):
                     return
-                most -= len(rows)
+                most, size = most - len(rows), min(2 * size, _LARGEST_FETCH)
                 yield from rows
 
     def plan(self, sql: str, *, analyze: bool) -> list[Any]:
@@ -119,7 +122,7 @@ class Session:
             raise Refused(
                 Code.DRIVER,
                 f"The server's account of the query is not understood: {error}.",
-                "Simplify the query's names, or use Postgres 13 to 18 with no pooler between.",
+                "Simplify the query's names, or use Postgres 14 to 18 with no pooler between.",
             ) from None
 
     def _refusal(self, error: psycopg.Error) -> Refused:

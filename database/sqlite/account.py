@@ -65,7 +65,7 @@ def _connect_virtual_tables(connection: sqlite3.Connection, catalog: Catalog) ->
 
     On first use a virtual table runs statements of its own, which the authorizer must not see.
     """
-    declared = [item.name for item in catalog.tables.values() if item.is_virtual]
+    declared = [item.name for item in catalog.virtual_tables]
     names: dict[str, str] = {}
     for name in (*_PURE_TABLE_FUNCTIONS, *declared):
         with suppress(sqlite3.OperationalError):  # a module that this build lacks

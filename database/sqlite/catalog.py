@@ -11,10 +11,7 @@ from ..exposure import Exposure
 
 _VIRTUAL_GENERATED, _STORED_GENERATED = 2, 3
 _SELF_CONTAINED_MODULES = re.compile(r"fts[345]|rtree(_i32)?|geopoly")
-# Where a virtual table keeps its data, under other column names.
-_SHADOW = re.compile(
-    r"(.*)_(content|data|idx|docsize|config|seg(ments|dir)|stat|node|parent|rowid)"
-)
+_SHADOW = re.compile(r"content|data|idx|docsize|config|segments|segdir|stat|node|parent|rowid")
 
 
 class Item(NamedTuple):
@@ -54,6 +51,7 @@ class Catalog:
         listing = "SELECT type, name, tbl_name, rootpage, coalesce(sql, '') FROM sqlite_master"
         items = [Item(*row) for row in connection.execute(listing)]
         self.tables = {item.name.lower(): item for item in items if item.type in ("table", "view")}
+        self.virtual_tables = [item for item in items if item.is_virtual]
         self.by_root_page = {item.root_page: item for item in items if item.root_page}
         self.fields: Callable[[str], list[Field]] = cache(self._fields)
         self.hidden_columns: Callable[[str], set[str]] = cache(self._hidden_columns)
@@ -69,17 +67,25 @@ class Catalog:
             or self._exposure.excludes(("main", name))
         ):
             return False
-        shadow = _SHADOW.fullmatch(name.lower())
-        if shadow and (owner := self.tables.get(shadow[1])) and owner.is_virtual:
-            return False
-        return not item.is_virtual or self._exposes_virtual(item)
+        return self._exposes_virtual(item) if item.is_virtual else not self._is_shadow(item)
+
+    def _is_shadow(self, item: Item) -> bool:
+        """Whether a virtual table keeps its data there, under other column names."""
+        for owner in self.virtual_tables:
+            prefix, name = f"{owner.name.lower()}_", item.name.lower()
+            # An extension's module may use any suffix.
+            if name.startswith(prefix) and (
+                _SHADOW.fullmatch(name, len(prefix))
+                or (self._exposure.excludes(("main", owner.name)) and not _is_known(owner))
+            ):
+                return True
+        return False
 
     def _exposes_virtual(self, item: Item) -> bool:
         """MATCH and snippet() reach all of its columns, and those of the table that it indexes."""
-        tokens = tokens_of(item.sql, "sqlite") or []
-        at = next((at for at in range(len(tokens)) if syntax_at(tokens, at - 1) == "using"), None)
-        if at is None or not _SELF_CONTAINED_MODULES.fullmatch(tokens[at].text):
+        if not _is_known(item):
             return False
+        tokens = tokens_of(item.sql, "sqlite") or []
         hidden = set(self.hidden_columns(item.name))
         for option in split(tokens[-1].inner, ","):
             if [token.text for token in option[:2]] == ["content", "="] and option[-1].text:
@@ -131,6 +137,13 @@ class Catalog:
         text = index.sql.lower()
         hidden = self.hidden_columns(index.table)
         return {name for name in hidden if name in text or not name.isidentifier()}
+
+
+def _is_known(virtual: Item) -> bool:
+    """Whether its module reads nothing but its own data, and the table named by `content`."""
+    tokens = tokens_of(virtual.sql, "sqlite") or []
+    modules = (t.text for at, t in enumerate(tokens) if syntax_at(tokens, at - 1) == "using")
+    return bool(_SELF_CONTAINED_MODULES.fullmatch(next(modules, "")))
 
 
 def _inputs(definition: str) -> Iterator[tuple[str, set[str]]]:

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class Sqlite:
                 isolation_level=None,
                 cached_statements=0,  # a cached statement would not meet the authorizer
             )
-            connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.text_factory = partial(bytes.decode, errors="replace")
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # VACUUM INTO attaches too
             connection.execute("PRAGMA query_only = ON")
             connection.execute(f"PRAGMA hard_heap_limit = {_MOST_MEMORY}")

@@ -155,6 +155,18 @@ def test_sqlite_sees_what_the_app_has_in_its_write_ahead_log(project):
         assert desk.query("SELECT a FROM t")["rows"] == [[1]]
 
 
+def test_the_data_of_an_excluded_virtual_table_of_a_missing_module(project):
+    script = """
+        CREATE TABLE vectors_chunks (a); CREATE TABLE t (a); PRAGMA writable_schema = ON;
+        INSERT INTO sqlite_master VALUES
+            ('table', 'vectors', 'vectors', 0, 'CREATE VIRTUAL TABLE vectors USING vec0 (a)')
+    """
+    desk = sqlite_desk(project.root, script, 'exclude = ["vectors"]')
+    assert [table["name"] for table in desk.ask(tool="schema")["tables"]] == ["t"]
+    assert outcome(desk.ask("SELECT a FROM vectors_chunks")) == "TABLE_EXCLUDED"
+    assert desk.ask("SELECT a FROM t")["ok"]
+
+
 def test_the_schema(desk):
     found = desk.json("db", "schema")
     tables = {table["name"]: table for table in found["tables"]}
