@@ -1,4 +1,4 @@
-"""Runs `nifra check` on the example shop, then on a copy with a few one-line mistakes."""
+"""Runs nifra on the example shop, then on copies with a few small mistakes."""
 
 import os
 import shutil
@@ -7,96 +7,39 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
+
+from mistakes import MISTAKES, Mistake
 
 SHOP = Path(__file__).resolve().parent / "shop"
+SHOWN = ("NF-C001", "NF-C005", "NF-R002", "NF-S008", "NF-S009")
 
 
-class Mistake(NamedTuple):
-    what: str
-    code: str
-    file: str
-    old: str
-    new: str
-    reported_in: str | None = None  # where that is another file than the edited one
-
-
-MISTAKES = [
-    Mistake(
-        "a field that the model does not have",
-        "NF-C001",
-        "shop/services/orders.py",
-        "product.price_cents * order.quantity",
-        "product.price * order.quantity",
-    ),
-    Mistake(
-        "a copied decorator whose method was not changed",
-        "NF-R001",
-        "shop/routers/orders.py",
-        '@router.delete("/{order_id}"',
-        '@router.get("/{order_id}"',
-    ),
-    Mistake(
-        "a fixed path below a parameter that matches it",
-        "NF-R002",
-        "shop/routers/products.py",
-        '@router.get("")',
-        '@router.get("/search")',
-    ),
-    Mistake(
-        "a path parameter renamed in the path alone",
-        "NF-R003",
-        "shop/routers/users.py",
-        '"/{user_id}"',
-        '"/{userid}"',
-    ),
-    Mistake(
-        "a forgotten include_router",
-        "NF-R004",
-        "shop/main.py",
-        "api.include_router(health.router)\n",
-        "",
-        reported_in="shop/routers/health.py",
-    ),
-]
-
-
-def copy_shop(parent: Path) -> Path:
-    local_state = shutil.ignore_patterns(".venv", ".nifra", "node_modules", "dist", "__pycache__")
-    return Path(shutil.copytree(SHOP, parent / "shop", ignore=local_state))
-
-
-def make_mistake(project: Path, mistake: Mistake) -> None:
-    path = project / mistake.file
-    text = path.read_text(encoding="utf-8")
-    if text.count(mistake.old) != 1:
-        raise ValueError(f"{mistake.file} must hold {mistake.old!r} exactly once")
-    path.write_text(text.replace(mistake.old, mistake.new), encoding="utf-8")
-
-
-def check(project: Path) -> int:
-    print("\n$ nifra check", flush=True)
-    nifra = Path(sysconfig.get_path("scripts"), "nifra")
+def nifra(project: Path, *arguments: str) -> int:
+    print(f"\n$ nifra {' '.join(arguments)}", flush=True)
+    program = Path(sysconfig.get_path("scripts"), "nifra")
     # The shop has no environment of its own until someone makes one; this one has FastAPI.
     environment = {**os.environ, "VIRTUAL_ENV": sys.prefix}
-    return subprocess.run([nifra, "check"], cwd=project, env=environment).returncode
+    return subprocess.run([program, *arguments], cwd=project, env=environment).returncode
+
+
+def show(mistakes: list[Mistake], *arguments: str) -> None:
+    print("\nA temporary copy, with:")
+    local_state = shutil.ignore_patterns(".venv", ".nifra", "node_modules", "dist", "__pycache__")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copytree(SHOP, Path(folder, "shop"), ignore=local_state))
+        for mistake in mistakes:
+            mistake.make(copy)
+            print(f"  - {mistake.what}, in {mistake.file}")
+        if nifra(copy, *arguments) != 1:
+            sys.exit("The copy should have failed.")
 
 
 def main() -> None:
     print("The example app, examples/shop:")
-    if check(SHOP) != 0:
+    if nifra(SHOP, "check") != 0:
         sys.exit("The example should be clean.")
-
-    print(f"\nA temporary copy, with {len(MISTAKES)} one-line mistakes:")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = copy_shop(Path(folder))
-        for mistake in MISTAKES:
-            make_mistake(copy, mistake)
-            print(f"\n  {mistake.file}: {mistake.what}\n    - {mistake.old.strip()}")
-            if mistake.new:
-                print(f"    + {mistake.new.strip()}")
-        if check(copy) != 1:
-            sys.exit("The copy should have failed the check.")
+    show([mistake for mistake in MISTAKES if mistake.says in SHOWN], "check")
+    show([mistake for mistake in MISTAKES if mistake.level == 1], "levels", "--min", "2")
     print("\nThose findings are the point of the demo. On your own app: nifra check -C DIR")
 
 

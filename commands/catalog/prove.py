@@ -99,12 +99,11 @@ def _code(text: str) -> str:
 def _prose(text: str) -> str:
     """Code stays code, and nothing else of the project's text becomes markup or a mention."""
     pieces = re.split(r"`([^`]+)`", " ".join(plain(text).split()))
-    return "".join(
-        _code(piece)
-        if at % 2
-        else re.sub(r"[\\`*_~\[\]<>&|#]", r"\\\g<0>", piece).replace("@", "@&#8203;")
-        for at, piece in enumerate(pieces)
-    )
+    return "".join(_code(piece) if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_~\[\]<>&|#]", r"\\\g<0>", text).replace("@", "@&#8203;")
 
 
 COMMAND = Command(ProveInput, run, render, lambda result: result.ok, runs_project=True)
