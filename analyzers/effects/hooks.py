@@ -16,6 +16,7 @@ AROUND_A_HANDLER: Final = re.compile(
     "|has_permission|get_permission_(required|object)|handle_no_permission|get_permissions"
     "|check_permissions|check_throttles|perform_authentication|handle_exception"
 )
+IS_A_HOOK: Final = re.compile(f"{AROUND_A_HANDLER.pattern}|{_SUBMITS}|{_API}|clean")
 OF_A_LINK: Final = re.compile(
     "process_(response|exception|template_response)|has_object_permission|handle"
 )
@@ -59,5 +60,9 @@ OF_A_HELPER: Final = {
     "post": re.compile(f"{_VALIDATES}|save|create"),
 }
 """What a generic view calls on its form or its serializer."""
+
+LOADS_THE_USER: Final = frozenset({"user_loader", "request_loader", "user_lookup_loader"})
+ASKS_FOR_THE_USER: Final = re.compile(r"flask_(login|jwt_extended)\..*_required(\(\))?")
+"""Flask's extensions call the functions that the project registers under the names above."""
 
 ENTERS: Final = re.compile("__a?(enter|exit)__")

@@ -10,14 +10,18 @@ from ..evaluation.machine import Machine
 from ..evaluation.values import MISSING, Class, Descriptor, Function, Value, undecorated
 from ..python import nodes as n
 from ..python.text import last_name
+from ..python.walk import find_all
 from .names import ALCHEMY
 
 _CLASS = re.compile(rb"class[ \t]+([^\s(:\[]+)(?:\[[^\]]*\])?[ \t]*\(([^)]*)")
+_LARGEST_FAMILY = 8
 _WORD = re.compile(r"\w+")
 _RELATED_NAME = re.compile(rb"""(?:related_name|backref)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)""")
 _DECLARES = rb"^[ \t]+(\w+)[ \t]*(?::[^=]{1,200})?=[\s(]*[\w.]*(?:%s)\("
 _RELATION = re.compile(_DECLARES % rb"ManyToManyField|GenericRelation|[rR]elationship", re.M)
-_COLUMN = re.compile(rb"^[ \t]+(\w+)[ \t]*(?::[ \t]*[\w.]*Mapped\[|[:=][^\n]*[cC]olumn\()", re.M)
+_COLUMN = re.compile(
+    rb"^[ \t]+(\w+)[ \t]*(?::[ \t]*[\w.]*Mapped\[|[:=][^\n]{0,200}?(?:\bC|_c)olumn\()", re.M
+)
 _FIELD = re.compile(rb"^    (\w+)[ \t]*:", re.M)
 
 
@@ -29,15 +33,20 @@ def function_in(m: Machine, member: Value) -> Function | None:
     return value if isinstance(value, Function) else None
 
 
-def is_abstract(function: Function) -> bool:
+def is_empty(function: Function) -> bool:
+    body = function.node.body
+    return all(type(s) is n.Evaluate and type(s.value) in (n.Name, n.Const) for s in body)
+
+
+def is_a_placeholder(function: Function) -> bool:
     """Whether it leaves the work to whatever overrides it."""
     node = function.node
     if any(last_name(decorator.value) == "abstractmethod" for decorator in node.decorators):
         return True
-    last = node.body[-1] if node.body else None
+    last = node.body[0] if len(node.body) == 1 else None
     if type(last) is n.Raise:
         return last.value is not None and last_name(last.value) == "NotImplementedError"
-    return all(type(s) is n.Evaluate and type(s.value) in (n.Name, n.Const) for s in node.body)
+    return function.owner is not None and _is_protocol(function.owner) and is_empty(function)
 
 
 def _is_protocol(cls: Class) -> bool:
@@ -51,6 +60,7 @@ class Index:
         self._m = m
         self._facts = {p: f for p, f in m.codebase.facts.items() if not is_test_file(p)}
         self._subclasses: dict[Class, list[Class]] = {}
+        self._imports: dict[str, dict[str, str]] = {}
         self._defining: dict[str, list[tuple[str, str]]] = {}
 
     @cached_property
@@ -58,6 +68,18 @@ class Index:
         """The top-level names of all that the project imports."""
         imports = (item for facts in self._facts.values() for item in facts.imports)
         return frozenset(item.module.partition(".")[0] for item in imports if not item.level)
+
+    def library_imports(self, path: str) -> dict[str, str]:
+        """Each name that the file binds to a library's, with that dotted name."""
+        if path not in self._imports:
+            self._imports[path] = {
+                item.alias or item.name or item.module: ".".join(
+                    filter(None, (item.module, item.name))
+                )
+                for item, own in self._m.codebase.imports_of(path)
+                if not own and not item.level
+            }
+        return self._imports[path]
 
     @cached_property
     def relations(self) -> set[str]:
@@ -69,7 +91,11 @@ class Index:
     def columns(self) -> set[str]:
         """The attributes of SQLAlchemy's models."""
         fields = self._declared(_FIELD, b"table=True")
-        return self._declared(_COLUMN, b"Mapped[", b"olumn(") | fields | self.relations
+        return (
+            self._declared(_COLUMN, b"Mapped[", b"Column(", b"mapped_column(")
+            | fields
+            | self.relations
+        )
 
     def _declared(self, pattern: re.Pattern[bytes], *signs: bytes) -> set[str]:
         texts = (self._m.codebase.snapshot.files[path].data for path in self._facts)
@@ -171,9 +197,37 @@ class Index:
                 found.setdefault(function, candidate)
         return found
 
-    def only_family_with(self, name: str, most: int = 8) -> list[Class]:
-        """The classes with such a method, if they all have it from one of them."""
-        places = self.defining(name)
-        classes = [*self._load(places)] if len(places) <= most else []
-        is_family = any(all(a in project_bases(self._m, b) for b in classes) for a in classes)
-        return classes if is_family else []
+    def named_like(self, variable: str) -> Iterator[Class]:
+        """The subclasses of anything that are called `BlogPost`, for `blog_post`."""
+        return self._load(self._by_name.get(variable.replace("_", "").lower(), []))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[str, str]]]:
+        found: dict[str, list[tuple[str, str]]] = {}
+        for place in sorted({place for places in self._heirs.values() for place in places}):
+            found.setdefault(place[1].lower(), []).append(place)
+        return found
+
+    def likely(self, owner: str, name: str, by_method_alone: bool) -> list[tuple[Class, Function]]:
+        """What `owner.name` may be: by the receiver's name, or by a distinctive method name."""
+        places, stem = self.defining(name), owner.replace("_", "").lower()
+        alike = [p for p in places if len(stem) > 3 and p[1].lower().endswith(stem)]
+        alike = [p for p in alike if p[1].lower() == stem] or alike
+        classes = [*self._load(alike)] or [*self.named_like(owner)] if places else []
+        if not classes and by_method_alone and "_" in name and len(places) <= _LARGEST_FAMILY:
+            classes = [*self._load(places)]
+            if not any(all(a in project_bases(self._m, b) for b in classes) for a in classes):
+                return []
+        found = {f: cls for cls in classes if (f := self.method(cls, name))}
+        for cls in classes:
+            if (function := self.method(cls, name)) and is_a_placeholder(function):
+                found |= self.overrides(cls, name)
+        return [(cls, function) for function, cls in found.items()]
+
+    def decorated_with(self, decorators: frozenset[str]) -> Iterator[Function]:
+        m, signs = self._m, [f".{name}".encode() for name in decorators]
+        for path, facts in self._facts.items():
+            if any(sign in m.codebase.snapshot.files[path].data for sign in signs):
+                for node in find_all(n.FunctionDef, facts.body, nested=True):
+                    if any(last_name(d.value) in decorators for d in node.decorators):
+                        yield Function(node, m.load(m.codebase.index.key_of(path)).scope)

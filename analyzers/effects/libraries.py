@@ -46,7 +46,8 @@ _PATH = {
     r".*\.open(_file)?": (OPENS,),
 }
 _OS = {
-    r"\w+\.(os\.)?(listdir|scandir|walk|l?stat|path\.(exists|is(file|dir)|get(size|.time)))": _FS_READ,
+    r"\w+\.(os\.)?(listdir|scandir|walk|l?stat)": _FS_READ,
+    r".*\.path\.(exists|is(file|dir)|get(size|.time))": _FS_READ,
     r"\w+\.(os\.)?(remove|unlink|rename|replace|mkdir|makedirs|rmdir|removedirs|chmod|chown"
     r"|(sym)?link|truncate|utime)": _FS_WRITE,
     r"os\.(system|popen|fork|kill(pg)?|startfile|(exec|spawn|posix_spawn)\w*)": _PROCESS,
@@ -100,7 +101,8 @@ _DJANGO = {
     r"|staff_member_required|(Login|Permission)RequiredMixin)": READ,
     r".*(Model\w*Form|AuthenticationForm)\(\)\.is_valid": READ,
     r".*(Create|Update|Delete|PasswordChange|PasswordResetConfirm|Login)View\(\)\.(post|put|delete"
-    r"|form_valid)|.*(ModelFormMixin|DeletionMixin|LogoutView)\(\)\.(post|delete|form_valid)": _BOTH,
+    r"|form_valid)": _BOTH,
+    r".*(ModelFormMixin|DeletionMixin|LogoutView)\(\)\.(post|delete|form_valid)": _BOTH,
     r"django\.contrib\.admin\b.*\(\)\.post": _BOTH,
     r"django\.contrib\.admin\b.*\(\)\.(get|head)": READ,
     r".*PasswordResetView\(\)\.(post|form_valid)": READ + _EMAIL,
@@ -112,7 +114,8 @@ _REST_FRAMEWORK = {
     rf"{_ROWS}\.({QUERYSET_WRITES})|.*\.get_object(_or_404)?\(\)\.(save|delete)": WRITE,
     r".*\.perform_(create|update|destroy)": WRITE,
     r".*(?<!ReadOnly)(ModelViewSet|ModelMixin)\(\)\.(create|update|partial_update|destroy)"
-    r"|.*(Create|Update|Destroy)APIView\(\)\.(post|put|patch|delete|create|\w*update|destroy)": _BOTH,
+    r"|.*(Create|Update|Destroy)APIView\(\)\."
+    r"(post|put|patch|delete|create|\w*update|destroy)": _BOTH,
     r".*(ModelViewSet|ModelMixin|(List|Retrieve)\w*APIView)\(\)\.(list|retrieve|get|head)"
     rf"|.*\.(get_object(_or_404)?|(get|filter|paginate)_queryset)|{_ROWS}\.({QUERYSET_READS})"
     r"|.*\.permissions\.(?!AllowAny)\w+|.*ModelSerializer\(\)\.is_valid": READ,
@@ -133,41 +136,34 @@ _PUBLISHES = (
     r"|(basic_)?publish|defer(_async)?|async_task)"
 )
 
+_SHARED: dict[str, dict[str, Does]] = {
+    " ".join(DATABASES): _DRIVER,
+    "sqlalchemy sqlmodel flask_sqlalchemy": _ALCHEMY,
+    "pymongo motor beanie mongoengine peewee tortoise": _DOCUMENTS,
+    "requests httpx aiohttp urllib3 niquests": _HTTP,
+    "fastapi starlette litestar flask quart werkzeug": _SERVES_FILES,
+    "openai anthropic stripe twilio slack_sdk elasticsearch minio pywebpush": _SERVICE,
+    "paramiko ldap ldap3 grpc websockets dns ftplib imaplib poplib xmlrpc": _SERVICE,
+    "celery rq django_rq arq dramatiq huey taskiq procrastinate django_q": {_PUBLISHES: _QUEUE},
+    "kombu pika aio_pika kafka aiokafka confluent_kafka nats": {_PUBLISHES: _QUEUE},
+    "smtplib aiosmtplib flask_mail flask_mailman fastapi_mail emails resend sendgrid yagmail": {
+        r".*\.send\w*": _EMAIL
+    },
+    "boto3 aioboto3 botocore": {
+        r".*\.send_(raw_|templated_|bulk_\w*)?email": _EMAIL,
+        r".*\.(send_messages?(_batch)?|publish(_batch)?)": _QUEUE,
+        r".*\.(client|resource|generate_presigned_\w+|get_paginator)": (),
+        **_SERVICE,
+    },
+    "redis aioredis valkey flask_redis": {
+        r".*\.(publish|xadd|[lr]push)": _QUEUE + _NET,
+        **_SERVICE,
+    },
+    "os aiofiles": _OS,
+    "io codecs gzip bz2 lzma tarfile": {r"\w+\.open": (OPENS,)},
+}
 _CALLS: dict[str, dict[str, Does]] = {
-    **dict.fromkeys(DATABASES, _DRIVER),
-    **dict.fromkeys(("sqlalchemy", "sqlmodel", "flask_sqlalchemy"), _ALCHEMY),
-    **dict.fromkeys(("pymongo", "motor", "beanie", "mongoengine", "peewee", "tortoise"), _DOCUMENTS),
-    **dict.fromkeys(("requests", "httpx", "aiohttp", "urllib3", "niquests"), _HTTP),
-    **dict.fromkeys(("fastapi", "starlette", "litestar", "flask", "quart", "werkzeug"), _SERVES_FILES),
-    **dict.fromkeys(
-        ("openai", "anthropic", "stripe", "twilio", "slack_sdk", "elasticsearch", "paramiko", "ldap",
-         "ldap3", "grpc", "websockets", "dns", "ftplib", "imaplib", "poplib", "xmlrpc", "minio"),
-        _SERVICE,
-    ),
-    **dict.fromkeys(
-        ("celery", "kombu", "rq", "django_rq", "arq", "dramatiq", "huey", "taskiq", "pika", "kafka",
-         "aio_pika", "aiokafka", "confluent_kafka", "nats", "procrastinate", "django_q"),
-        {_PUBLISHES: _QUEUE},
-    ),
-    **dict.fromkeys(
-        ("smtplib", "aiosmtplib", "flask_mail", "flask_mailman", "fastapi_mail", "emails", "resend",
-         "sendgrid", "yagmail"),
-        {r".*\.send\w*": _EMAIL},
-    ),
-    **dict.fromkeys(
-        ("boto3", "aioboto3", "botocore"),
-        {
-            r".*\.send_(raw_|templated_|bulk_\w*)?email": _EMAIL,
-            r".*\.(send_messages?(_batch)?|publish(_batch)?)": _QUEUE,
-            r".*\.(client|resource|generate_presigned_\w+|get_paginator)": (),
-            **_SERVICE,
-        },
-    ),
-    **dict.fromkeys(
-        ("redis", "aioredis", "valkey"), {r".*\.(publish|xadd|[lr]push)": _QUEUE + _NET, **_SERVICE}
-    ),
-    **dict.fromkeys(("os", "aiofiles"), _OS),
-    **dict.fromkeys(("io", "codecs", "gzip", "bz2", "lzma", "tarfile"), {r"\w+\.open": (OPENS,)}),
+    **{package: table for packages, table in _SHARED.items() for package in packages.split()},
     "django": _DJANGO,
     "rest_framework": _REST_FRAMEWORK,
     "builtins": {r"builtins\.open": (OPENS,), r"builtins\.(eval|exec)": (DYNAMIC,)},
@@ -194,30 +190,20 @@ _CALLS: dict[str, dict[str, Does]] = {
         r".*\.to_sql": WRITE,
         r"pandas\.read_\w+": _FS_READ,
     },
-}  # fmt: skip
-
-_PURE = sys.stdlib_module_names | {
-    *("pydantic", "pydantic_core", "pydantic_settings", "pydantic_extra_types", "msgspec", "attr"),
-    *("attrs", "marshmallow", "typing_extensions", "annotated_types", "orjson", "ujson", "yaml"),
-    *("simplejson", "msgpack", "toml", "tomli", "jwt", "jose", "bcrypt", "argon2", "passlib"),
-    *(
-        "pwdlib",
-        "cryptography",
-        "Crypto",
-        "Cryptodome",
-        "nacl",
-        "itsdangerous",
-        "pyotp",
-        "dateutil",
-    ),
-    *("pytz", "pendulum", "arrow", "whenever", "babel", "flask_babel", "humanize", "slugify"),
-    *("markupsafe", "markdown", "mistune", "bleach", "nh3", "bs4", "lxml", "jinja2", "numpy"),
-    *("loguru", "structlog", "sentry_sdk", "opentelemetry", "prometheus_client", "packaging"),
-    *("cachetools", "tenacity", "more_itertools", "shortuuid", "ulid", "sqlglot", "sqlparse"),
-    *("jsonschema", "wtforms", "flask_wtf", "flask_login", "flask_restful", "flask_restx", "ninja"),
-    *("flask_jwt_extended", "flask_cors", "corsheaders", "asgiref", "django_filters", "yarl"),
-    *("email_validator", "validators", "croniter", "rich", "click", "bson", "drf_spectacular"),
 }
+
+_HAVE_NO_EFFECT = """
+    pydantic pydantic_core pydantic_settings pydantic_extra_types msgspec attr attrs marshmallow
+    typing_extensions annotated_types orjson ujson yaml simplejson msgpack toml tomli bson
+    jwt jose bcrypt argon2 passlib pwdlib cryptography Crypto Cryptodome nacl itsdangerous pyotp
+    dateutil pytz pendulum arrow whenever croniter babel flask_babel flask_babelplus humanize
+    slugify unidecode markupsafe markdown mistune bleach nh3 bs4 lxml jinja2 numpy rich click
+    loguru structlog logfire sentry_sdk opentelemetry prometheus_client packaging cachetools
+    tenacity more_itertools shortuuid ulid sqlglot sqlparse jsonschema email_validator validators
+    wtforms flask_wtf flask_login flask_restful flask_restx flask_jwt_extended flask_cors ninja
+    corsheaders csp asgiref django_filters drf_spectacular yarl
+"""
+_PURE = sys.stdlib_module_names.union(_HAVE_NO_EFFECT.split())
 
 # What these give may be anything, the project's own objects included.
 OPAQUE: Final = re.compile(

@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 from .libraries import (
     CHANGES,
     COMMITS,
+    OPENS,
     QUERYSET_READS,
     QUERYSET_WRITES,
     READ,
@@ -72,6 +73,8 @@ _GUESSES = (
     Guess(_CLIENTS, r"\w*session\.(post|put|patch|request)", ("net",)),
     Guess(_ANY, r"\w*\.(read_text|read_bytes|iterdir|rglob|is_file|is_dir)", ("fs.read",)),
     Guess(_ANY, r"\w*\.(write_text|write_bytes|mkdir|unlink|rmdir)", ("fs.write",)),
+    Guess(frozenset({"redis", "flask_redis"}), r"\w*redis\w*\.\w+|pipe\w*\.execute", ("net",)),
+    Guess(_ANY, r"\w*(path|file|dir)\.open", (OPENS,)),
     Guess(_ANY, r"\w*\.sendmail", ("email",)),
 )
 
@@ -94,12 +97,16 @@ _LIBRARY_METHODS = """
     accept send_json send_text send_bytes receive_json receive_text receive_bytes is_disconnected
     acquire release locked wait set is_set cancel done result put_nowait get_nowait task_done
     resolve joinpath with_suffix as_posix relative_to is_relative_to most_common add_task
-    set_password check_password
+    set_password check_password none lists urlencode multi_items reset dispose qsize notify_all
+    set_result set_exception create_future run_in_executor labels inc observe readinto tolist
+    render_as_string construct enter_context enter_async_context _get_current_object
 """
 HARMLESS_METHODS: Final = frozenset(
     {*_LIBRARY_METHODS.split(), *(name for kind in _PLAIN_TYPES for name in dir(kind))}
 )
-PASSES_ON: Final = re.compile(r"_?(call_next|get_response|(next_)?app|send|receive)|super|cls")
+PASSES_ON: Final = re.compile(
+    r"_?(call_next|get_response|(next_)?app|send|receive)|super|cls|\w*session_?(factory|maker)"
+)
 """How middleware calls whatever comes after it."""
 
 

@@ -15,13 +15,17 @@ from .steps import Context, class_of
 _LOADS = frozenset({"get", "get_one", "query", "select", "get_object_or_404", "get_or_404"})
 _RUNS = frozenset({"exec", "execute", "scalar", "scalars"})
 _MANAGERS = frozenset({"objects", "query"})
-_WRITES = frozenset({"insert", "update", "delete"})
+_COPIES = frozenset(
+    {"model_validate", "model_construct", "model_copy", "from_orm", "parse_obj", "copy", "deepcopy"}
+)
 
 
 class Origins:
     def __init__(self, context: Context, summary: Summary) -> None:
         self._m = context.m
         self._summary = summary
+        self.function = summary.function
+        self._imports = context.index.library_imports(summary.function.scope.module.path)
         self._body = context.body(summary.function)
 
     @cached_property
@@ -37,9 +41,7 @@ class Origins:
         m, function, root = self._m, self._summary.function, node
         while type(root) is n.Attr:
             root = root.value
-        if type(root) is not n.Name or root.id in self._body.sources:
-            return None
-        if any(parameter.name == root.id for parameter in function.node.parameters):
+        if type(root) is not n.Name or self.is_local(root.id):
             return None
         if root is node:
             return undecorated(m.read(lookup(m, root.id, function.scope)))
@@ -59,8 +61,9 @@ class Origins:
         for node in self._body.lineage(receiver):
             if type(node) is n.Call:
                 site = self._sites.get(node)
-                if site and type(ref := site.callee.ref) is External:
-                    name = f"{ref.name}(){path}"
+                ref = site.callee.ref if site else None
+                if callee := ref.name if type(ref) is External else self.imported(node.func):
+                    name = f"{callee}(){path}"
                     return "" if OPAQUE.fullmatch(f"{name}.x") else name
                 if node in self._callees:
                     declared = self._declared_result(node)
@@ -91,22 +94,36 @@ class Origins:
                 return cls
         return None
 
+    def is_local(self, name: str) -> bool:
+        return name in self._body.sources or any(
+            parameter.name == name for parameter in self.function.node.parameters
+        )
+
     def is_fresh(self, value: n.Expr) -> bool:
         """Whether the function made the instance itself, and so knows its class."""
         sources = self._body.sources.get(value.id, []) if type(value) is n.Name else [value]
         return bool(sources) and all(
-            type(source) is n.Call and isinstance(self._global(source.func), Class)
+            type(source) is n.Call
+            and (last_name(source) in _COPIES or isinstance(self._global(source.func), Class))
             for source in sources
         )
 
-    def builds_a_write(self, statement: n.Expr) -> bool:
-        calls = (node for node in self._body.lineage(statement) if type(node) is n.Call)
-        return any(last_name(call) in _WRITES for call in calls)
+    def is_made_by(self, value: n.Expr, *names: str) -> bool:
+        calls = (node for node in self._body.lineage(value) if type(node) is n.Call)
+        return any(last_name(call) in names for call in calls)
 
-    def is_a_clause(self, statement: n.Expr) -> bool:
-        """Whether `text(...)` made it in this function, which is where its SQL is read."""
-        nodes = self._body.lineage(statement)
-        return any(type(node) is n.Call and last_name(node) == "text" for node in nodes)
+    def is_from_a_library(self, value: n.Expr) -> bool:
+        return any(
+            type(node) is n.Call and node in self._sites for node in self._body.lineage(value)
+        )
+
+    def imported(self, node: n.Expr) -> str:
+        """A library's name that the module imports only for type checkers, or has rebound."""
+        path = ""
+        while type(node) is n.Attr:
+            node, path = node.value, f".{node.name}{path}"
+        name = self._imports.get(node.id) if type(node) is n.Name else None
+        return name + path if name and not self.is_local(last_name(node)) else ""
 
     def text(self, flow: Flow | None, node: n.Expr | None) -> str | None:
         """Of a string, or of a module's `text(...)`."""

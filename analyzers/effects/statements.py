@@ -3,12 +3,13 @@
 import re
 from functools import lru_cache
 
+from ..flow.strings import plain_verb
 from ..flow.values import UNKNOWN_PART
 from .libraries import READ, WRITE, Does
 
 _START = r"(\s|\(|--[^\n]*\n|/\*.*?\*/)*+"
 _TOUCHES_NO_DATA = re.compile(
-    rf"{_START}(begin|commit|end|rollback|savepoint|release|set|reset|start"
+    rf"{_START}(begin|commit|end|rollback|savepoint|release|set|reset|start|attach|detach"
     r"|pragma\s+(?!user_version\s*=|optimize|\w*vacuum))\b[^;]*;?\s*",
     re.I | re.S,
 )
@@ -33,6 +34,8 @@ def effects_of_sql(text: str) -> Does | None:
         return None
     if _TOUCHES_NO_DATA.fullmatch(text):
         return ()
+    if verb := plain_verb(text):  # most are, and sqlglot is slow to import
+        return READ if verb == "SELECT" else WRITE
     access = access_of(text.replace(UNKNOWN_PART, " x "))
     if access == "unknown" and UNKNOWN_PART in text:  # a quote may end in the unknown part
         access = access_of(first[2])

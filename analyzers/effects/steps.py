@@ -12,7 +12,7 @@ from ..analysis import Analysis
 from ..evaluation.classes import find_in_class, library_bases, member_names, mro_of
 from ..evaluation.values import Class, Descriptor, External, Function, Object, Unknown, undecorated
 from ..flow.graph import CallGraph, short_name
-from ..flow.summary import Summary
+from ..flow.summary import CallSite, Summary
 from ..flow.values import Flow, Shape
 from ..python import nodes as n
 from . import hooks
@@ -57,6 +57,11 @@ class Steps(Entity):
 
 def position_of(at: n.Call | Place) -> Position:
     return at.line, at.column
+
+
+def receiver_of(site: CallSite) -> n.Expr | None:
+    func = site.node.func
+    return func.value if type(func) is n.Attr else None
 
 
 def class_of(flow: Flow | None) -> Class | None:
@@ -116,8 +121,12 @@ class Context:
             steps.act(effects or (), position, f"{base.last}.{name} is inherited")
         for callee in self._called_back(cls, name) if bases else ():
             steps.call(callee, position, f"the library's {name} calls")
+        # What a framework calls is the framework's, whichever other mixins the class has.
+        is_a_hook = name in hooks.CALLS_BACK or hooks.IS_A_HOOK.fullmatch(name)
+        if any(found.values()) or (is_a_hook and () in found.values()):
+            return True
         has_unknown_base = any(isinstance(base, Unknown) for base in mro_of(self.m, cls))
-        return any(found.values()) or not (has_unknown_base or None in found.values() or not bases)
+        return bool(bases) and not has_unknown_base and None not in found.values()
 
     def _called_back(self, cls: Class, name: str) -> Iterator[Summary]:
         if name in hooks.CALLS_BACK:

@@ -9,7 +9,9 @@ from ...core.diagnostics import Evidence
 from ..analysis import Analysis
 from ..evaluation.values import Function
 from ..flow.graph import short_name
+from ..flow.strings import statement_in
 from ..flow.summary import Summary
+from ..flow.values import Text
 from ..routes.model import Route
 from . import WRITES, RouteEffects
 from .libraries import CHANGES, COMMITS
@@ -38,12 +40,18 @@ def survey(analysis: Analysis) -> dict[Route, RouteEffects]:
     return {route: walker.effects_of(route) for route in analysis.table.routes}
 
 
+def _is_given_sql(start: Start) -> bool:
+    given = (flow.ref for flow in start.arguments) if isinstance(start, Summary) else ()
+    return any(type(ref) is Text and statement_in(ref.text) for ref in given)
+
+
 class _Walker:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._starts = Starts(context)
         self._steps: dict[Summary, Steps] = {}
         self._steps_on_get: dict[Start, Steps] = {}
+        self._writes: dict[Summary, list[Evidence]] = {}
         self._reaches: dict[tuple[Start, bool], _Reach] = {}
 
     def effects_of(self, route: Route) -> RouteEffects:
@@ -95,7 +103,14 @@ class _Walker:
             )
         return self._steps_on_get[start]
 
-    def _walk(self, start: Start, on_get: bool) -> _Reach:
+    def _write_by(self, callee: Summary) -> list[Evidence]:
+        """Of the SQL that it is given. That is the caller's write, and not that of a wrapper."""
+        if callee not in self._writes:
+            effects = self._walk(callee, True, False).effects if _is_given_sql(callee) else {}
+            self._writes[callee] = effects.get("db.write", [])[1:]
+        return self._writes[callee]
+
+    def _walk(self, start: Start, on_get: bool, by_caller: bool = True) -> _Reach:
         reach = _Reach({}, {}, {}, {}, set())
         first: list[Evidence] = []
         if isinstance(start, Summary):
@@ -106,17 +121,20 @@ class _Walker:
             current, chain = queue.popleft()
             steps = self._steps_of(current, on_get)
             function = current.function if isinstance(current, Summary) else None
+            names_writers = on_get and not (by_caller and _is_given_sql(current))
+            writer = function.name if function else steps.library
             if function:
                 reach.functions.add(function)
             for name, is_followed, _, evidence in steps.acts:
                 found = reach.effects if is_followed else reach.unfollowed
                 if name not in found:
                     found[name] = [*chain, evidence]
-                if on_get and is_followed and (name in WRITES or name == CHANGES):
+                if names_writers and is_followed and (name in WRITES or name == CHANGES):
                     writers = reach.changers if name == CHANGES else reach.writers
-                    writer = function.name if function else steps.library
                     writers.setdefault(writer, [*chain, evidence])
             for callee, _, evidence in steps.calls:
+                if names_writers and by_caller and (rest := self._write_by(callee)):
+                    reach.writers.setdefault(writer, [*chain, evidence, *rest])
                 if callee not in seen:
                     seen.add(callee)
                     queue.append((callee, [*chain, evidence]))

@@ -27,21 +27,33 @@ _TAKES_A_NAME = re.compile(
 )
 _LONGEST = 2000
 _STATEMENT = re.compile(
-    r"[\s(]*(?:(select)\s.*\sfrom|(insert|replace)\s+(?:or\s+\w+\s+)?into|(update)\s.*\sset"
-    r"|(delete)\s+from|with\s.*\sas\s*\(|(?:create|drop|alter)\s+(?:table|index|schema|view)"
-    r"|(?-i:SELECT|UPDATE|PRAGMA|SET|BEGIN|COMMIT|TRUNCATE|VACUUM))(?!\w)",
+    r"[\s(]*(select\s.*\sfrom|(insert|replace)\s+(or\s+\w+\s+)?into|update\s.*\sset|delete\s+from"
+    r"|with\s.*\sas(?=\s*\()|(create|drop|alter)\s+(table|index|schema|view)"
+    r"|(?-i:SELECT|INSERT|UPDATE|DELETE|PRAGMA|SET|ATTACH|TRUNCATE)(?=\s)|(?-i:BEGIN|COMMIT|VACUUM))"
+    r"(?!\w)",
     re.I | re.S,
 )
-_MORE_THAN_ITS_VERB = re.compile(r";\s*\S|\b(?:nextval|setval)\b|select\s.*\sinto\s", re.I | re.S)
+_VERB = re.compile(r"[\s(]*(select|insert|update|delete)\s", re.I)
+_SAYS_MORE = re.compile(r";\s*\S|\b(nextval|setval)\b", re.I)
+
+
+def plain_verb(sql: str) -> str | None:
+    """The first word, if that alone says whether the statement reads or writes."""
+    if (match := _VERB.match(sql)) is None or _SAYS_MORE.search(sql):
+        return None
+    verb = match[1].upper()
+    return (
+        None if re.search(r"\binto\b" if verb == "SELECT" else r"\bselect\b", sql, re.I) else verb
+    )
 
 
 @lru_cache(maxsize=4096)
 def statement_in(text: str) -> Text | None:
     """If the text is SQL, as little of it as says whether it reads or writes."""
-    match = _STATEMENT.match(text[:_LONGEST])
-    if match and match.lastindex and not _MORE_THAN_ITS_VERB.search(text[:_LONGEST]):
-        return Text(f"{match[match.lastindex].upper()} {UNKNOWN_PART} FROM {UNKNOWN_PART}")
-    return match and Text(text)
+    if not _STATEMENT.match(text[:_LONGEST]):
+        return None
+    verb = plain_verb(text)
+    return Text(f"{verb} {UNKNOWN_PART}" if verb else text)
 
 
 def concatenate(parts: list[Flow]) -> Flow:
