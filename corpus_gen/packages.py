@@ -81,6 +81,9 @@ class Package:
         """The dotted name of each of `files` that Python can import, or that is a stub for one."""
         return self._name_modules(self.files)
 
+    def is_unchanged(self) -> bool:
+        return self._contents == self._read()
+
     def text(self, name: str) -> str:
         """One of `files`, with plain line ends; empty when it is missing or cannot be read."""
         return text_of(self.files[name]) if name in self.files else ""
@@ -97,6 +100,7 @@ class Packages:
         self.workspace = workspace
         self._root = os.path.realpath(workspace.root)
         self._npm: dict[str, Package] = {}
+        self._manifests: dict[str, Stamp] = {}
 
     @cached_property
     def interpreter(self) -> Interpreter:
@@ -123,7 +127,8 @@ class Packages:
         """An installer writes the list of a distribution's files last."""
         names = ((site, name) for site in self._site[0] for name in names_in(site))
         infos = (f"{site}/{n}" for site, n in names if n.endswith((".dist-info", ".egg-info")))
-        return [(info, max(stamp_of(f"{info}/RECORD"), stamp_of(info))) for info in infos]
+        records = ((info, stamp_of(f"{info}/RECORD")) for info in infos)
+        return [(info, stamp if any(stamp) else stamp_of(info)) for info, stamp in records]
 
     @cached_property
     def environment_key(self) -> bytes:
@@ -165,12 +170,23 @@ class Packages:
     def named(self, name: str) -> Package | None:
         return next((p for p in self.all() if normalised(p.name) == normalised(name)), None)
 
+    def is_same_as(self, newer: "Packages") -> bool:
+        """Whether all that was learnt from this view still holds for the newer one."""
+        edited = (p for p in (*self.installed, *self._npm.values()) if p.origin == "editable")
+        return (
+            (self._site, self._installations) == (newer._site, newer._installations)
+            and self.project is newer.project
+            and all(stamp_of(path) == stamp for path, stamp in self._manifests.items())
+            and all(package.is_unchanged() for package in edited)
+        )
+
     def npm_package(self, name: str, importer: str) -> Package | None:
         """What node finds under this name from the folder `importer`."""
         if not _NPM_NAME.fullmatch(name):
             return None
         for folder in (importer, *map(str, Path(importer).parents)):
-            if any(stamp := stamp_of(f"{folder}/node_modules/{name}/package.json")):
+            manifest = f"{folder}/node_modules/{name}/package.json"
+            if any(stamp := self._manifests.setdefault(manifest, stamp_of(manifest))):
                 real = os.path.realpath(f"{folder}/node_modules/{name}")
                 if real not in self._npm:
                     # A workspace's member or `npm link` is being edited, and is never remembered.

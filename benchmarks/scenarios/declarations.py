@@ -1,6 +1,7 @@
 """Indexing SQLAlchemy beside griffe, and `nifra_types` once its indexes are built."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -21,6 +22,9 @@ def cases(bench: Bench) -> list[Case]:
     cold, warm = project_with_the_peers(bench), project_with_the_peers(bench)
     server = bench.serve(warm)
     lookup = [bench.nifra, "types", NAME, "--json"]
+
+    module = server.call("nifra_types", name="sqlalchemy")["matches"][0]["declaration"]
+    unasked = iter(re.findall(r'"(\w+)"', module)[::5])
 
     def printed(done: CompletedProcess[str]) -> None:
         require("bind_arguments" in done.stdout, "name the method's parameters", done)
@@ -49,6 +53,12 @@ def cases(bench: Bench) -> list[Case]:
         over_mcp("sqlalchemy.select", "def select("),
         over_mcp("sqlalchemy.orm.Session", "def execute("),
         over_mcp("relationship", "back_populates"),
+        Case(
+            "nifra_types, a name not asked for before",
+            lambda: server.call("nifra_types", name=f"sqlalchemy.{next(unasked)}"),
+            verify=lambda answer: expect(answer["matches"], "have a match", answer),
+            server_pid=server.pid,
+        ),
     ]
 
 

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from ...core.errors import NifraError
 from .records import Declaration, Found, Match, Member, Source
-from .rendering import declaration_text, short_doc, signatures_text
+from .rendering import CONSTRUCTORS, declaration_text, short_doc, signatures_text
 
 ROOM = 16_000
-CANDIDATES = 10
+CANDIDATES = 20
 _LONGEST_NAME = 300
 _CANDIDATE_ROOM = 1_200
+_CANDIDATE_DOC = 160
 _LEAST_ROOM = 400
 _SUGGESTIONS = 8
 _NAMED_MEMBERS = 1_500
@@ -51,7 +52,7 @@ def look_up(
     shown = hits[offset : offset + limit]
     # Several names for one definition are no choice to make, so the first is shown whole.
     is_one = len({(hit.found.file, hit.found.line) for hit in hits}) == 1
-    share = max(_LEAST_ROOM, min(_CANDIDATE_ROOM, room // max(len(shown), 1)))
+    share = max(_LEAST_ROOM, min(_CANDIDATE_ROOM, room // 2 // max(len(shown), 1)))
     matches = [
         _match(hit, room, docs) if is_one and hit is shown[0] else _candidate(hit, share)
         for hit in shown
@@ -100,7 +101,7 @@ def _match(hit: _Hit, room: int, docs: bool) -> Match:
         text, dropped = signatures_text(member.signatures, notes=docs), []
     else:
         text, dropped = declaration_text(found, room, docs=docs)
-    if docs and (len(text) > room or {"__init__", "__new__"} & {*dropped}):
+    if docs and (len(text) > room or {*CONSTRUCTORS} & {*dropped}):
         plain = _match(hit, room, docs=False)
         note = f"{plain.left_out} The parameters' documentation, which is too long."
         return replace(plain, doc=doc, left_out=note.strip())
@@ -129,8 +130,13 @@ def _match(hit: _Hit, room: int, docs: bool) -> Match:
 
 
 def _candidate(hit: _Hit, room: int) -> Match:
-    match = _match(hit, room, docs=False)
-    if match.left_out:
+    """Enough to choose by: of a class only its constructor, or else its own fields."""
+    own = [member for member in hit.found.members if not member.inherited_from]
+    kept = [m for m in own if m.name in CONSTRUCTORS] or [m for m in own if m.kind == "field"]
+    is_whole = hit.member or len(kept) == len(hit.found.members)
+    brief = replace(hit.found, members=kept, doc=short_doc(hit.found.doc, _CANDIDATE_DOC))
+    match = _match(_Hit(brief, hit.member), room, docs=False)
+    if match.left_out or not is_whole:
         match.left_out = f"Shortened. Ask for {match.path}."
     return match
 
@@ -154,25 +160,27 @@ def _similar(source: Source, name: str, package: str) -> Iterator[str]:
         yield from (f"{found.path}.{n}" for n in _close(last, [m.name for m in found.members]))
     if classes:
         return
-    nearby = [f.path for n in _close(last, source.names(module)) for f in source.at(module, n)]
-    nearby = nearby if module else []
+    nearby = _close(last, source.names(module)) if module else []
     same = source.anywhere(last)
     top = re.split(r"[./]", module)[0]
     yield from (found.path for found in same if top and _is_from(found, top))
-    yield from nearby
+    yield from (f"{module}.{similar}" for similar in nearby)
     yield from (found.path for found in same[:3])
-    for similar in () if same or nearby else _close(last, source.names("")):
+    for similar in () if same or module else _close(last, source.names("")):
         yield from [f.path for f in source.anywhere(similar) if _is_from(f, package)][:3]
 
 
 def _close(name: str, names: list[str]) -> list[str]:
+    def unlike(other: str) -> tuple[bool, bool, str]:
+        return other.isupper() != name.isupper(), other[0].isupper() != name[:1].isupper(), other
+
     wanted = name.lower()
     letters = {*wanted}
     by_lower: dict[str, list[str]] = {}
     for other in names:  # difflib is slow, so it sees only those that have a chance
         if abs(len(other) - len(name)) <= 2 + len(name) // 2 and other != name:
             lower = other.lower()
-            if len(letters.difference(lower)) <= 2:
+            if other and len(letters.difference(lower)) <= 2:
                 by_lower.setdefault(lower, []).append(other)
     close = get_close_matches(wanted, by_lower, n=4, cutoff=0.75)
-    return [other for lower in close for other in by_lower[lower]]
+    return [other for lower in close for other in sorted(by_lower[lower], key=unlike)]

@@ -1,7 +1,7 @@
 """A declaration as text in its own language, within a number of characters."""
 
 import re
-from textwrap import indent, shorten
+from functools import lru_cache
 
 from .records import Declaration, Member, Signature
 
@@ -9,15 +9,17 @@ _INDENT = "    "
 _WIDEST = 96
 _SHORT_DOC = 400
 _MEMBER_DOC = 120
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
+CONSTRUCTORS = ("__init__", "__new__", "constructor")
 _HAS_BODY = ("class", "interface", "enum", "namespace")
 
 
+@lru_cache(maxsize=4096)
 def short_doc(doc: str, most: int = _SHORT_DOC) -> str:
     """The first paragraph that says something, which an admonition or a title does not."""
     paragraphs = (text for text in re.split(r"\n\s*\n", doc[:4000]) if text.strip())
     prose = (text for text in paragraphs if not re.match(r"\s*(!!!|\.\. |Usage docs:)", text))
-    return shorten(next(prose, ""), most, placeholder=" …")
+    text = " ".join(next(prose, "").split())
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0]} …"
 
 
 def signatures_text(signatures: list[Signature], *, notes: bool) -> str:
@@ -32,11 +34,12 @@ def _signature(signature: Signature, with_notes: bool) -> str:
     text = f"{signature.head}({', '.join(signature.parameters)}{end}"
     if not notes and len(text.rpartition("\n")[2]) <= _WIDEST:
         return text
-    lines = (
-        _comment(notes.get(re.split(r"[:=]", parameter)[0].strip("* "), "")) + f"{parameter},\n"
-        for parameter in signature.parameters
-    )
-    return f"{signature.head}(\n{indent(''.join(lines), _INDENT)}{end}"
+    lines = [signature.head + "("]
+    for parameter in signature.parameters:
+        if notes and (note := notes.get(re.split(r"[:=]", parameter)[0].strip("* "))):
+            lines += _comment(note).splitlines()
+        lines.append(f"{parameter},")
+    return f"\n{_INDENT}".join(lines) + f"\n{end}"
 
 
 def _comment(text: str, mark: str = "#") -> str:
@@ -54,7 +57,7 @@ def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str,
     excess = len(head) + sum(map(len, texts)) - room
     inherited_first = sorted(range(len(members)), key=lambda at: not members[at].inherited_from)
     for at in inherited_first:
-        if excess > 0 and members[at].name not in _CONSTRUCTORS:
+        if excess > 0 and members[at].name not in CONSTRUCTORS:
             bare = _member(members[at], mark, False, summary=False)
             excess, texts[at] = excess - len(texts[at]) + len(bare), bare
     dropped: list[str] = []
@@ -77,10 +80,10 @@ def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str,
 
 
 def _worth(member: Member, text: str) -> tuple[bool, int]:
-    return member.name in _CONSTRUCTORS, -len(text) * (2 if member.inherited_from else 1)
+    return member.name in CONSTRUCTORS, -len(text) * (2 if member.inherited_from else 1)
 
 
 def _member(member: Member, mark: str, notes: bool, *, summary: bool) -> str:
     comment = _comment(short_doc(member.doc, _MEMBER_DOC), mark) if summary else ""
     text = signatures_text(member.signatures, notes=notes)
-    return indent(f"{comment}{text}\n", _INDENT) if text else ""
+    return _INDENT + f"{comment}{text}".replace("\n", f"\n{_INDENT}") + "\n"

@@ -105,6 +105,10 @@ LIBRARY = {
                 raise AttributeError(name)
             return getattr(import_module(_WHERE[name]), name)
     """,
+    "lib/attached.py": """
+        from other import attach
+        attach(__name__, by_module={"lib._impl": ["helper"]})
+    """,
     "lib/typed.py": 'def parse(text, strict=False):\n    """From the source."""\n',
     "lib/typed.pyi": "class Imagined: ...\ndef parse(text: str) -> int: ...\n",
 }
@@ -118,9 +122,14 @@ OTHER = {
         class Right(Base):
             def who(self, right): ...
         def untyped(x): ...
+        def attach(name, by_module):
+            import sys
+            for module, names in by_module.items():
+                vars(sys.modules[name]).update({n: vars(sys.modules[module])[n] for n in names})
     """
 }
 OFFERED = "Client renamed Shared first second third modern HAS_FAST lazy.Client lazy.helper typed"
+OFFERED += " attached.helper"
 NOT_IMPORTABLE = "OnlyForCheckers fast compress accelerate ancient debug gone extra.feature"
 
 

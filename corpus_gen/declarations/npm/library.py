@@ -34,6 +34,10 @@ class NpmLibrary:
         self._modules = NpmModules(packages, store)
         self._resolver = NpmResolver(self._modules)
 
+    def begin(self, store: Store) -> None:
+        """Progress goes to the question that is being answered."""
+        self._modules.store = store
+
     @cached_property
     def _direct(self) -> dict[Package, Package]:
         """Each dependency that is there at run time, and the package that has its declarations."""

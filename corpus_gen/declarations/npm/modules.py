@@ -81,14 +81,14 @@ def _decoded(data: bytes) -> Scope:
 
 class NpmModules:
     def __init__(self, packages: Packages, store: Store) -> None:
-        self._packages, self._store = packages, store
+        self._packages, self.store = packages, store
         self._indexes: dict[Package, NpmIndex] = {}
         self._places: dict[tuple[Package, str], Place] = {}
         self._imported: dict[tuple[Package, str, str], Place | None] = {}
 
     def index(self, package: Package) -> NpmIndex:
         if package not in self._indexes:
-            index = self._store.index("types", package, NpmIndex, lambda: build_index(package))
+            index = self.store.index("types", package, NpmIndex, lambda: build_index(package))
             self._indexes[package] = index
         return self._indexes[package]
 

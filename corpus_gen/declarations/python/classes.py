@@ -11,6 +11,8 @@ from ..rendering import signatures_text
 from .facts import Definition
 from .resolver import Resolver, Target
 
+_Identity = tuple[str, int]
+
 _DEEPEST = 40
 _SAYS_NOTHING = frozenset(
     {"object", "Generic", "Protocol", "ABC", "TypedDict", "NamedTuple", "type", "BaseException"}
@@ -28,6 +30,7 @@ _ROUTINE = frozenset(
 class Classes:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
+        self._members: dict[_Identity, tuple[list[Member], list[str]]] = {}
 
     def class_behind(self, found: Target | None, *, of_variable: bool = False) -> Target | None:
         """Through aliases such as `Base = Model[int]`, or from a variable to its class."""
@@ -45,6 +48,11 @@ class Classes:
 
     def members(self, owner: Target) -> tuple[list[Member], list[str]]:
         """With the bases that could not be read."""
+        if (key := _identity(owner)) not in self._members:
+            self._members[key] = self._gathered(owner)
+        return self._members[key]
+
+    def _gathered(self, owner: Target) -> tuple[list[Member], list[str]]:
         unread: list[str] = []
         found: dict[str, Member] = {}
         for each in self._order(owner, unread, {}):
@@ -79,7 +87,7 @@ class Classes:
         return own
 
     def _order(
-        self, owner: Target, unread: list[str], done: dict[tuple[str, int], list[Target]]
+        self, owner: Target, unread: list[str], done: dict[_Identity, list[Target]]
     ) -> list[Target]:
         assert owner.unit and owner.definition
         key = _identity(owner)
@@ -115,8 +123,9 @@ def _shape(signature: Signature) -> list[tuple[str, bool]]:
     return [(re.split("[:=]", each)[0], "=" in each) for each in parameters if each != "/"]
 
 
-def _identity(owner: Target) -> tuple[str, int]:
-    return owner.module, owner.definition.line if owner.definition else 0
+def _identity(owner: Target) -> _Identity:
+    assert owner.unit and owner.definition
+    return owner.unit.facts.file, owner.definition.line
 
 
 def _merged(orders: list[list[Target]]) -> list[Target]:

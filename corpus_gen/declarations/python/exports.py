@@ -113,8 +113,18 @@ def hinted_places(home: str, name: str, hints: list[str]) -> Iterator[tuple[str,
                     yield above, last
 
 
+def _hands_over_a_table(call: ast.Call) -> bool:
+    """As in `attach(__name__, by_module={...})`."""
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return "__name__" in map(dotted, given) and any(type(each) is ast.Dict for each in given)
+
+
 def _is_hook(node: ast.stmt) -> bool:
     match node:
+        case ast.Assign(_, ast.Call() as call) | ast.Expr(ast.Call() as call) if (
+            _hands_over_a_table(call)
+        ):
+            return True
         case ast.FunctionDef(name="__getattr__"):
             return True
         case ast.ImportFrom(names=names):

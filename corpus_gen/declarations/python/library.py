@@ -1,6 +1,7 @@
 """The declarations of a project's Python, and of all that its interpreter has."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from inspect import cleandoc
 from typing import NamedTuple
 
@@ -24,19 +25,13 @@ class _Offer(NamedTuple):
 
 
 class PythonLibrary:
-    """It remembers all that it works out, so it is of use only while `is_current`."""
-
     def __init__(self, packages: Packages, store: Store) -> None:
         self._modules = Modules(packages, store)
         self._resolver = Resolver(self._modules)
         self._surface = Surface(self._resolver)
         self._classes = Classes(self._resolver)
-        self._state = _state_of(packages)
         self._offers: dict[tuple[Package, str], list[list[_Offer]]] = {}
         self._notes: list[str] = []
-
-    def is_current(self, packages: Packages) -> bool:
-        return self._state == _state_of(packages)
 
     def begin(self, store: Store, notes: list[str]) -> None:
         """Progress and notes go to the question that is being answered."""
@@ -50,6 +45,8 @@ class PythonLibrary:
     def at(self, module: str, name: str) -> list[Declaration]:
         if not all(part.isidentifier() for part in f"{module}.{name}".lstrip(".").split(".")):
             return []
+        if module and self._modules.is_standard(module):
+            self._notes.append(f"`{module}` is of the standard library, which is not listed.")
         if not (offer := self._offer(module, name, explain=True)):
             return []
         groups = self._grouped(offer.package, name) if module else []
@@ -62,8 +59,10 @@ class PythonLibrary:
         return [*map(self._declaration, groups)]
 
     def names(self, module: str) -> list[str]:
-        if module:
-            return self._inside(module)
+        return self._inside(module) if module else self._all_names
+
+    @cached_property
+    def _all_names(self) -> list[str]:
         lines = "".join(self._modules.index(package).names for package in self._modules.all)
         return [*{line.partition(" ")[0] for line in lines.split("\n")}, *self._modules.tops()]
 
@@ -119,13 +118,12 @@ class PythonLibrary:
         groups = self._offers[package, name] = _by_definition(own)
         return groups
 
-    def _likelihood(self, offer: _Offer) -> tuple[bool, bool, int, bool, str]:
+    def _likelihood(self, offer: _Offer) -> tuple[bool, bool, int, str]:
         made = offer.found.definition
         return (
             offer.package.origin != "project",
             not made or made.kind == "variable",
             offer.module.count("."),
-            bool(offer.found.unit and offer.found.unit.package is not offer.package),
             offer.module,
         )
 
@@ -176,11 +174,6 @@ class PythonLibrary:
         result.signatures = [Signature(f"__all__ = [{listed}]{rest}")]
         result.doc = cleandoc(next((unit.facts.doc for unit in units if unit.facts.doc), ""))
         result.file = units[-1].facts.file if units else module.replace(".", "/")
-
-
-def _state_of(packages: Packages) -> list[bytes]:
-    edited = (p for p in (packages.project, *packages.installed) if p.origin != "installed")
-    return [packages.environment_key, *(package.key for package in edited)]
 
 
 def _by_definition(offers: Iterable[_Offer]) -> list[list[_Offer]]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from .conditions import SOMETHING, UNKNOWN, evaluate, truth
-from .facts import HOOK, Binding, Definition, When
 from .exports import hinted_places
+from .facts import HOOK, Binding, Definition, When
 from .loading import Loader
 from .modules import Modules, Unit
 
