@@ -11,6 +11,7 @@ demo: setup
 	@$(BIN)/python examples/demo.py
 
 test: setup
+	@.ci/programs
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
 # The variable keeps pyright's wrapper from looking for updates online.

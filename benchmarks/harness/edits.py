@@ -1,8 +1,11 @@
 """One-file edits that no cache can have seen before."""
 
 import ast
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
+
+Edits = dict[str, Callable[[Path], None]]  # by name; each takes the app's folder
 
 _serial = count(1)
 

@@ -9,7 +9,7 @@ from subprocess import CompletedProcess
 
 from harness.bench import Bench
 from harness.cases import BenchmarkError, Case, Target, require
-from harness.edits import add_function, first_definition
+from harness.edits import Edits, add_function, edit_handler, first_definition
 from harness.measure import run
 
 MAX_MEGABYTES = 400
@@ -51,29 +51,35 @@ def peer_cases(bench: Bench) -> list[Case]:
 
 def nifra_cases(bench: Bench) -> list[Case]:
     check = [bench.nifra, "check", "--lints-only"]
+    levels = [bench.nifra, "levels", "--min", "2", "--lints-only"]
     routes = [bench.nifra, "routes"]
-    cold, unchanged = bench.fresh_copy(), bench.fresh_copy()
-    route_file, ordinary_file = files_to_edit(bench, cold)
+    cold, unchanged, climbed = (bench.fresh_copy() for _ in range(3))
+    edits = edits_to_time(bench, cold)
     checked, listed = uncached(check, cold), uncached(routes, cold)
 
     def forget() -> None:
-        if (cold / ".nifra").exists():
-            shutil.rmtree(cold / ".nifra")
+        for app in (cold, climbed):
+            shutil.rmtree(app / ".nifra", ignore_errors=True)
 
-    def after_editing(file: str) -> Case:
+    def after_editing(name: str) -> Case:
         app = bench.fresh_copy()
         same(run(check, app), checked)
         return Case(
-            f"nifra check, `{file}` edited",
+            f"nifra check, {name}",
             check,
             app,
             verify=lambda done: same(done, uncached(check, app)),
-            prepare=lambda: add_function(app / file),
+            prepare=lambda: edits[name](app),
             target=Target("ruff", 5),
             max_megabytes=MAX_MEGABYTES,
         )
 
     same(run(check, unchanged), checked)
+    for step in (["init"], ["capabilities", "snapshot"]):
+        done = run([bench.nifra, *step], climbed)
+        require(done.returncode == 0, "succeed", done)
+    held = run(levels, climbed)
+    require("L2 capability lockfile" in held.stdout, "judge L2", held)
     return [
         Case(
             "nifra check, cold",
@@ -81,6 +87,7 @@ def nifra_cases(bench: Bench) -> list[Case]:
             cold,
             verify=lambda done: same(done, checked),
             prepare=forget,
+            is_peer=True,
             target=Target("bandit", 0.1),
             max_megabytes=MAX_MEGABYTES,
         ),
@@ -92,8 +99,15 @@ def nifra_cases(bench: Bench) -> list[Case]:
             target=Target("ruff", 2),
             max_megabytes=MAX_MEGABYTES,
         ),
-        after_editing(route_file),
-        after_editing(ordinary_file),
+        *map(after_editing, edits),
+        Case(
+            "nifra levels, L0's lints to L2, cold",
+            levels,
+            climbed,
+            verify=lambda done: same(done, held),
+            prepare=forget,
+            target=Target("nifra check, cold", 1.3),
+        ),
         Case("nifra routes, cold", routes, cold, lambda done: same(done, listed), prepare=forget),
     ]
 
@@ -114,8 +128,8 @@ def same(done: CompletedProcess[str], expected: CompletedProcess[str]) -> None:
     require(holds, "answer as it does with --no-cache", done)
 
 
-def files_to_edit(bench: Bench, app: Path) -> tuple[str, str]:
-    """The file with the most routes, and one of median length among those with none."""
+def edits_to_time(bench: Bench, app: Path) -> Edits:
+    """In the file with the most routes, and in one of median length among those with none."""
     routes = json.loads(uncached([bench.nifra, "routes", "--json"], app).stdout)["routes"]
     counts = Counter(route["file"] for route in routes if route["file"])
     if not counts:
@@ -123,4 +137,9 @@ def files_to_edit(bench: Bench, app: Path) -> tuple[str, str]:
     lines = bench.line_counts()
     others = [file for file in lines if file not in counts and first_definition(app / file)]
     others.sort(key=lambda file: (lines[file], file))
-    return counts.most_common(1)[0][0], others[len(others) // 2]
+    busiest, ordinary = counts.most_common(1)[0][0], others[len(others) // 2]
+    handler = next(r["handler"] for r in routes if r["file"] == busiest).rpartition(".")[2]
+    return {
+        "a function added": lambda folder: add_function(folder / ordinary),
+        "a handler edited": lambda folder: edit_handler(folder / busiest, handler),
+    }

@@ -9,11 +9,11 @@ from typing import Any
 
 from harness.bench import Bench
 from harness.cases import Case, Target, expect
-from harness.edits import add_function
+from harness.edits import Edits
 from harness.servers import serving
 from harness.typed_app import ALL, TypedApp, same_errors
 
-from .lints import files_to_edit, uncached
+from .lints import edits_to_time, uncached
 
 BARE_SERVER = """
 from mcp.server import MCPServer
@@ -30,8 +30,8 @@ server.run()
 
 def cases(bench: Bench) -> list[Case]:
     app = bench.fresh_copy()
-    files = files_to_edit(bench, app)
-    return [*start_cases(bench, app), *lint_cases(bench, files), *type_cases(bench, files)]
+    edits = edits_to_time(bench, app)
+    return [*start_cases(bench, app), *lint_cases(bench, edits), *type_cases(bench, edits)]
 
 
 def start_cases(bench: Bench, app: Path) -> list[Case]:
@@ -56,7 +56,7 @@ def start_cases(bench: Bench, app: Path) -> list[Case]:
     ]
 
 
-def lint_cases(bench: Bench, files: tuple[str, ...]) -> list[Case]:
+def lint_cases(bench: Bench, edits: Edits) -> list[Case]:
     check = [bench.nifra, "check", "--lints-only", "--json", "--limit", str(ALL)]
     cold, app = bench.fresh_copy(), bench.fresh_copy()
     server = bench.serve(app)
@@ -66,12 +66,12 @@ def lint_cases(bench: Bench, files: tuple[str, ...]) -> list[Case]:
     def verify(report: object) -> None:
         expect(report == json.loads(uncached(check, app).stdout), "equal a cold one", report)
 
-    def after_editing(file: str) -> Case:
+    def after_editing(name: str) -> Case:
         return Case(
-            f"nifra_check, lints only, `{file}` edited",
+            f"nifra_check, lints only, {name}",
             lambda: server.call("nifra_check", lintsOnly=True, limit=ALL),
             verify=verify,
-            prepare=lambda: add_function(app / file),
+            prepare=lambda: edits[name](app),
             target=Target("cold lints", 0.1),
             server_pid=server.pid,
         )
@@ -84,22 +84,22 @@ def lint_cases(bench: Bench, files: tuple[str, ...]) -> list[Case]:
         prepare=lambda: shutil.rmtree(cold / ".nifra", ignore_errors=True),
         is_peer=True,
     )
-    return [peer, *map(after_editing, files)]
+    return [peer, *map(after_editing, edits)]
 
 
-def type_cases(bench: Bench, files: tuple[str, ...]) -> list[Case]:
+def type_cases(bench: Bench, edits: Edits) -> list[Case]:
     app = TypedApp(bench)
     server = bench.serve(app.folder)
     server.call("nifra_check")
 
-    def after_editing(file: str) -> Case:
+    def after_editing(name: str) -> Case:
         return Case(
-            f"nifra_check, `{file}` edited",
+            f"nifra_check, {name}",
             lambda: server.call("nifra_check", limit=ALL),
             verify=lambda report: same_errors(report, app.errors()),
-            prepare=lambda: add_function(app.folder / file),
+            prepare=lambda: edits[name](app.folder),
             target=Target("pyright", 1 / 5),
             server_pid=server.pid,
         )
 
-    return [app.peer(), *map(after_editing, files)]
+    return [app.peer(), *map(after_editing, edits)]

@@ -80,6 +80,7 @@ def _route(
 ) -> str:
     problems = [f"`{kind}` is required, and missing." for kind in judged.missing]
     problems += [f"`{kind}` is forbidden." for kind in judged.forbidden]
+    problems += ["No rule of the policy matches it."] * (judged.rule is None)
     problems += [f"{fault.message}." for fault in faults]
     cells = [
         *(_cell(k, k in profile.evidence, k in judged.missing + judged.forbidden) for k in kinds),
@@ -109,7 +110,7 @@ def _cell(name: str, is_present: bool, is_wrong: bool) -> str:
 
 def _detail(profile: Profile, judged: RouteAssurance, problems: list[str]) -> Iterator[str]:
     place = f" at {profile.file}:{profile.line}" if profile.file else ""
-    rule = f"The rule `{judged.rule}` owns it." if judged.rule else "No rule owns it."
+    rule = f"The rule `{judged.rule}` owns it." if judged.rule else ""
     yield f"<p>{_with_code(f'`{profile.handler}`{place}. {rule}')}</p>"
     yield from (f'<p class="wrong">{_with_code(problem)}</p>' for problem in problems)
     unfollowed = {f"not followed: {name}": chain for name, chain in profile.unfollowed.items()}
