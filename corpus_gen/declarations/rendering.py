@@ -51,7 +51,7 @@ def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str,
     head = signatures_text(found.signatures, notes=docs)
     mark = "#" if found.language == "python" else "//"
     if found.kind not in _HAS_BODY:
-        return head, []
+        return head, [member.name for member in found.members if member.name[0] not in "_("]
     members = found.members
     texts = [_member(member, mark, docs, summary=True) for member in members]
     excess = len(head) + sum(map(len, texts)) - room

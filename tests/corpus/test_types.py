@@ -72,6 +72,12 @@ def test_an_unknown_name_has_no_match_and_suggestions_apart(project, site):
     assert project.run("types", " ").exit_code == 2
 
 
+def test_an_instance_names_the_members_of_its_class(project, site):
+    site.install("lib", {"lib.py": "class _Log:\n  def add(self, sink): ...\nlog = _Log()\n"})
+    assert "ask for lib.log.NAME: add" in project.json("types", "log")["matches"][0]["leftOut"]
+    assert texts(project, "lib.log.add") == ["def add(self, sink): ..."]
+
+
 def test_an_upgrade_a_reinstall_and_a_removal_are_seen(project, site):
     for version, parameter in (("1.0", "a"), ("2.0", "b"), ("2.0", "c")):
         site.install("lib", {"lib.py": f"def f({parameter}): ...\n"}, version)

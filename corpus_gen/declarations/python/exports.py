@@ -113,8 +113,10 @@ def hinted_places(home: str, name: str, hints: list[str]) -> Iterator[tuple[str,
                     yield above, last
 
 
-def _hands_over_a_table(call: ast.Call) -> bool:
+def _hands_over_a_table(call: ast.expr) -> bool:
     """As in `attach(__name__, by_module={...})`."""
+    if type(call) is not ast.Call:
+        return False
     given = [*call.args, *(keyword.value for keyword in call.keywords)]
     return "__name__" in map(dotted, given) and any(type(each) is ast.Dict for each in given)
 

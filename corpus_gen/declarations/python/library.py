@@ -88,6 +88,8 @@ class PythonLibrary:
         if not (found and package) or (is_submodule and not is_public_module(inner)):
             if explain and self._modules.provider(module):
                 self._explain(module, self._resolver.loader.failure(module))
+                if self._modules.compiled_file(module) and not self._surface.meant(module):
+                    self._notes.append(f"`{module}` is compiled, and has no stubs to read.")
             return None
         failure = self._surface.failure(module or name, found)
         if explain:
