@@ -30,9 +30,7 @@ class RunningApp:
             "load", seconds, reference=launch.target.reference, sockets=sockets
         )
         self.origin = outcome.value or ""
-        if outcome.failure and outcome.failure.name == "ModuleNotFoundError":
-            python = launch.interpreter
-            outcome.failure.message += f". The Python is {python.path}, from {python.found_by}."
+        outcome.failure = outcome.failure and launch.explained(outcome.failure)
         return outcome
 
     def send(

@@ -13,6 +13,7 @@ import msgspec
 
 from ..core.redaction import Redactor
 from .records import Request
+from .transcript import Widened
 from .wire import Response
 
 _QUOTATION = re.compile(r"\{\{(cookie|\d{1,2})\.([^{}]{1,200})\}\}")
@@ -20,12 +21,6 @@ _QUOTATION = re.compile(r"\{\{(cookie|\d{1,2})\.([^{}]{1,200})\}\}")
 
 class Unquotable(Exception):
     pass
-
-
-class _Widened(Redactor):
-    def __init__(self, earlier: Redactor, secret: str) -> None:
-        super().__init__([secret])
-        self._known |= earlier._known
 
 
 class Browser:
@@ -87,7 +82,7 @@ class Browser:
         if not isinstance(value, str | int | float):
             raise Unquotable(f"No earlier answer has a text or a number for {found[0]}.")
         if value != shown:
-            self.redactor = _Widened(self.redactor, str(value))
+            self.redactor = Widened(self.redactor, [str(value)])
         return str(value)
 
 

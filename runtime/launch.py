@@ -9,6 +9,7 @@ from ..core.dotenv_files import app_environment
 from ..core.environment import Interpreter, find_interpreter, folders_above
 from ..core.redaction import Redactor
 from ..core.workspace import Workspace
+from .records import Problem
 from .target import Target
 
 
@@ -19,6 +20,13 @@ class Launch(NamedTuple):
     environment: dict[str, str]
     redactor: Redactor
     env_files: tuple[Path, ...]  # those beside the app's own that the redactor read
+
+    def explained(self, failure: Problem) -> Problem:
+        """Of a start. A missing module is most often the wrong Python."""
+        if failure.name == "ModuleNotFoundError":
+            python = self.interpreter
+            failure.message += f". The Python is {python.path}, from {python.found_by}."
+        return failure
 
 
 def plan_launch(

@@ -12,6 +12,7 @@ class Frame(Record):
     line: int
     function: str
     code: str
+    column: int | None = None
 
 
 class Problem(Record):

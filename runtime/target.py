@@ -22,9 +22,11 @@ class Target(NamedTuple):
     import_roots: tuple[Path, ...]  # the first comes before the installed packages
 
 
-def find_target(workspace: Workspace, named: str = "", progress: Progress = silent) -> Target:
+def find_target(
+    workspace: Workspace, named: str = "", progress: Progress = silent, *, use_cache: bool = True
+) -> Target:
     """`named` is a reference, or part of the name of an app that `nifra routes` lists."""
-    with open_analysis(workspace, progress=progress) as analysis:
+    with open_analysis(workspace, use_cache=use_cache, progress=progress) as analysis:
         return target_in(analysis, named)
 
 

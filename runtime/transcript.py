@@ -1,6 +1,6 @@
 """What a child printed and raised during one operation: kept raw, shown redacted and bounded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from ..core.redaction import Redactor
@@ -12,6 +12,14 @@ _LONGEST_MESSAGE = 1500
 _LONGEST_CODE = 200
 _MOST_ERRORS = 5
 _LINE_OVERHEAD = 40  # its level and logger, as JSON
+
+
+class Widened(Redactor):
+    """One that also knows secrets which turned up while the app ran."""
+
+    def __init__(self, earlier: Redactor, secrets: Iterable[str]) -> None:
+        super().__init__(secrets)
+        self._known |= earlier._known
 
 
 def redacted_start(text: str, redact: Callable[[str], str]) -> str:
@@ -35,7 +43,13 @@ def excerpt(text: str, most: int, redact: Callable[[str], str]) -> str:
 
 def redacted_frames(frames: list[Frame], redactor: Redactor) -> list[Frame]:
     return [
-        Frame(f.file, f.line, f.function, excerpt(f.code, _LONGEST_CODE, redactor.text))
+        Frame(
+            f.file,
+            f.line,
+            excerpt(f.function, _LONGEST_CODE, redactor.code),
+            excerpt(f.code, _LONGEST_CODE, redactor.text),
+            f.column,
+        )
         for f in frames
     ]
 

@@ -26,38 +26,39 @@ class Sources:
     Files that git ignores count too: local settings are among them.
     """
 
-    def __init__(self, root: Path) -> None:
-        self._files: dict[str, Stamp] = {}
-        self._folders: dict[str, tuple[Stamp, set[str]]] = {}
+    def __init__(self, root: Path, wanted: re.Pattern[str] = _SOURCE) -> None:
+        self._wanted = wanted
+        self.files: dict[str, Stamp] = {}
+        self.folders: dict[str, tuple[Stamp, set[str]]] = {}
         pending = [str(root)]
         while pending:
             stamp = stamp_of(folder := pending.pop())
-            files, folders = _listed(folder)
-            self._folders[folder] = stamp, {*files, *folders}
+            files, folders = _listed(folder, self._wanted)
+            self.folders[folder] = stamp, {*files, *folders}
             self.add(files)
             pending += folders
 
     def add(self, paths: Iterable[str | Path]) -> None:
         for path in paths:
-            self._files.setdefault(str(path), stamp_of(path))
+            self.files.setdefault(str(path), stamp_of(path))
 
     def have_changed(self) -> bool:
-        for folder, (stamp, members) in self._folders.items():
+        for folder, (stamp, members) in self.folders.items():
             if (now := stamp_of(folder)) != stamp:  # also by a database's journal
-                files, folders = _listed(folder)
+                files, folders = _listed(folder, self._wanted)
                 if {*files, *folders} != members:
                     return True
-                self._folders[folder] = now, members
-        return any(stamp_of(path) != stamp for path, stamp in self._files.items())
+                self.folders[folder] = now, members
+        return any(stamp_of(path) != stamp for path, stamp in self.files.items())
 
 
-def _listed(folder: str) -> tuple[list[str], list[str]]:
+def _listed(folder: str, wanted: re.Pattern[str]) -> tuple[list[str], list[str]]:
     files: list[str] = []
     folders: list[str] = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                files += [entry.path] if _SOURCE.fullmatch(entry.name) else []
+                files += [entry.path] if wanted.fullmatch(entry.name) else []
             elif entry.name[0] != "." and entry.name not in NEVER_SOURCE:
                 folders += [] if os.path.exists(f"{entry.path}/pyvenv.cfg") else [entry.path]
     return files, folders

@@ -104,7 +104,7 @@ class Worker:
             ):
                 for pipe in pipes:
                     stack.callback(os.close, pipe)
-            self._child = ours.enter_context(_start(launch, its_input, its_output))
+            self._child = ours.enter_context(start_child(launch, (its_input, its_output)))
             self._selector = ours.enter_context(selectors.DefaultSelector())
             self._resources = ours.pop_all()
         process = self._child.process
@@ -177,9 +177,7 @@ class Worker:
             status = self._child.process.wait(_GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             return "closed its pipe to nifra"
-        if status < 0:
-            return f"was ended by signal {-status} ({signal.strsignal(-status)})"
-        return f"exited with status {status}"
+        return ending_of(status)
 
     def _whereabouts(self) -> list[Frame]:
         last = _Exchange()
@@ -230,7 +228,14 @@ class Worker:
                     exchange.take(bytes(line))
 
 
-def _start(launch: Launch, *pipes: int) -> Child:
+def ending_of(status: int) -> str:
+    if status < 0:
+        return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"
+
+
+def start_child(launch: Launch, pipes: tuple[int, int], *inherited: int) -> Child:
+    """`pipes` are the child's own ends: its input, then its output."""
     python, target = launch.interpreter.path, launch.target
     places = (launch.root, *target.import_roots)
     try:
@@ -240,7 +245,7 @@ def _start(launch: Launch, *pipes: int) -> Child:
             env=launch.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            pass_fds=pipes,
+            pass_fds=(*pipes, *inherited),
         )
     except OSError as error:
         raise NifraError(

@@ -135,7 +135,7 @@ def _takes(value: Any) -> int:
 
 
 def _django(sockets: bool) -> Loaded:
-    settings = _settings()
+    settings = django_settings()
     asgi = getattr(settings, "ASGI_APPLICATION", None)
     if asgi and (sockets or not settings.WSGI_APPLICATION):
         app = import_module("django.utils.module_loading").import_string(asgi)
@@ -145,13 +145,13 @@ def _django(sockets: bool) -> Loaded:
     return Loaded(app, False, _origin(app))
 
 
-def _settings() -> Any:
+def django_settings() -> Any:
     settings = getattr(sys.modules.get("django.conf"), "settings", None)
     return settings if settings is not None and settings.configured else None
 
 
 def _origin(app: Any) -> str:
-    if settings := _settings():
+    if settings := django_settings():
         hosts = settings.ALLOWED_HOSTS
         is_open = not hosts or "*" in hosts or "localhost" in hosts
         scheme = "https" if settings.SECURE_SSL_REDIRECT else "http"

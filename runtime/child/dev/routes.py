@@ -1,0 +1,50 @@
+"""The route that took a request, as its framework wrote it."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .ties import CURRENT
+
+
+def watch_routers() -> None:
+    """After the app is imported. These two leave no trace in the scope or the environ."""
+    if routing := sys.modules.get("werkzeug.routing"):
+        _note(routing.MapAdapter, "match", lambda found: getattr(found[0], "rule", None))
+    if handlers := sys.modules.get("django.core.handlers.base"):
+        _note(handlers.BaseHandler, "resolve_request", lambda found: f"/{found.route}")
+
+
+def route_in(scope: Any) -> str | None:
+    """For Starlette, FastAPI and Litestar."""
+    if template := scope.get("path_template"):
+        return template
+    route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
+    prefix: str = scope.get("root_path", "")
+    if type(route).__name__ == "Mount" or (route is None and "app_root_path" in scope):
+        is_missing = "router" in scope and getattr(scope.get("endpoint"), "routes", None)
+        return None if is_missing else f"{prefix}/{{path:path}}"
+    if path := getattr(route, "path", None):
+        return prefix + path
+    if "endpoint" not in scope:
+        return None
+    # An older Starlette tells only the values of the parameters.
+    names = {str(value): f"{{{name}}}" for name, value in scope.get("path_params", {}).items()}
+    return "/".join(names.get(segment, segment) for segment in scope["path"].split("/"))
+
+
+def _note(holder: object, name: str, route_of: Callable[[Any], str | None]) -> None:
+    original = getattr(holder, name)
+
+    @functools.wraps(original)
+    def noting(*arguments: Any, **keywords: Any) -> Any:
+        found = original(*arguments, **keywords)
+        served = CURRENT.get()
+        if served and served.route is None:
+            served.route = route_of(found)
+        return found
+
+    setattr(holder, name, noting)
