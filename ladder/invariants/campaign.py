@@ -22,7 +22,6 @@ _MOST_SHRINKS = 120
 _MOST_SHRINKS_OF_AN_EXIT = 4  # each takes a new start
 _MOST_SLOW_CASES = 12
 _MOST_SEQUENCES = 12
-_SHORT_OF_SOMETHING = (400, 402, 409)
 
 
 def run_campaign(
@@ -77,14 +76,15 @@ class _RouteTest:
         self._recipe = recipe
         self._minimal = minimal
         self._tally = trials.tallies[operation.label]
-        self._sent: set[str] = set()
+        self._sent: dict[str, bool] = {}  # with whether it need not be sent again
+        self._plenty = False  # once that has got a call through
         self._hanging: set[Place] = set()
         self._unshrunk: dict[Key, _Origin] = {}
 
     def run(self, random: Random) -> None:
         operation, recipe = self._operation, self._recipe
         for case in cases_of(operation, recipe, random):
-            if repr(case.applied(recipe)) not in self._sent and self._shows_more(case):
+            if self._shows_more(case):
                 self._shrink()
         slots = operation.slots
         if free := [s for s in slots if not any(answers_quoted([at(recipe.full, s.place)]))]:
@@ -98,11 +98,16 @@ class _RouteTest:
         is_spent = tally.is_slow and len(self._sent) > _MOST_SLOW_CASES
         if is_spent or any(place in self._hanging for place, _ in case.changes):
             return False
-        self._sent.add(repr(given))
-        answer = trials.attempt(self._operation, given)
-        is_short = answer and answer.status in _SHORT_OF_SOMETHING and answer.sources
-        if plenty := bool(is_short and case.is_aimed and not trials.latest):
-            trials.attempt(self._operation, given, plenty=True)
+        if (text := repr(given)) in self._sent and (self._sent[text] or not case.is_aimed):
+            return any(origin.given == given for origin in self._unshrunk.values())
+        plenty = self._plenty
+        answer = trials.attempt(self._operation, given, plenty=plenty)
+        # It may lack only stock or credit. But most that gets a 400 is simply invalid.
+        status = answer.status if answer and answer.sources and not plenty else 0
+        self._sent[text] = status != 400 or case.is_aimed
+        if not trials.latest and (status in (402, 409) or (status == 400 and case.is_aimed)):
+            answer = trials.attempt(self._operation, given, plenty=(plenty := True))
+            self._plenty = bool(answer and answer.succeeded)
         if tally.hangs > hangs:
             self._hanging.update(place for place, _ in case.changes)
         new = {key: found for key, found in trials.latest.items() if key not in self._minimal}
@@ -152,15 +157,14 @@ def _without_credentials(given: Input) -> Input:
 
 def _follow_writes(trials: Trials, operation: Operation, recipe: Recipe) -> None:
     """After each write to what it uses, its own included: pay twice, or cancel and then pay."""
-    used = trials.used_by(recipe.usual)
     writes = [
         (other, first)
         for other in trials.operations.values()
         if recipe.works and other.writes and (first := trials.recipes.get(other.label))
-        if first.works and (other is operation or used & trials.used_by(first.usual))
+        if first.works and (other is operation or recipe.uses & first.uses)
     ]
     writes = [w for w in writes if all(c.route != operation.label for c in w[1].read_backs)]
-    writes.sort(key=lambda write: -len(used & trials.used_by(write[1].usual)))
+    writes.sort(key=lambda write: -len(recipe.uses & write[1].uses))
     for other, first in writes[:_MOST_SEQUENCES]:
         trials.provide(first.usual)
         trials.provide(recipe.usual)

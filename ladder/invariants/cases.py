@@ -35,7 +35,9 @@ def cases_of(operation: Operation, recipe: Recipe, random: Random) -> Iterator[C
     for slot in slots:
         usual = at(recipe.full, slot.place)
         for value in (usual, *edges_of(operation, slot), *misfits_of(operation, slot)):
-            yield Case(((slot.place, value),))
+            # Such an id would change something that is there by chance, which no replay has.
+            if not (operation.writes and Quote.parse(usual) and value in (1, 2, "1", "2")):
+                yield Case(((slot.place, value),))
     for slot in slots:
         for value in constants_for(operation, slot, own=True):
             yield Case(((slot.place, value),), is_aimed=True)
@@ -43,6 +45,7 @@ def cases_of(operation: Operation, recipe: Recipe, random: Random) -> Iterator[C
     borrowed = [
         (rank, Case(((slot.place, value),), is_aimed=True))
         for slot in slots
+        if not Quote.parse(at(recipe.full, slot.place))
         for rank, value in enumerate(constants_for(operation, slot, own=False))
     ]
     yield from (case for _, case in sorted(borrowed, key=lambda entry: entry[0])[:_MOST_BORROWED])

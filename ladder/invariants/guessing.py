@@ -50,7 +50,8 @@ def climbed(
 
 
 def _is_telling(answer: Exchange) -> bool:
-    return answer.status not in (0, 405, 415, 429) and not is_turned_away(answer)
+    is_settled = answer.status >= 500 and all(s.place[0] == "path" for s in answer.operation.slots)
+    return not (is_settled or answer.status in (0, 405, 415, 429) or is_turned_away(answer))
 
 
 def _complaint(answer: Exchange) -> str:

@@ -130,6 +130,7 @@ def _operation(
     key = operation_key(method, route.path)
     document = next((document for document in documents if key in document.operations), None)
     contract = document.operations[key] if document else route.contract or Contract()
+    contract = Contract(contract.parameters) if method == "WS" else contract
     named = document.schemas if document else schemas
     path = PARAMETER.sub(lambda found: f"{{{found[1].partition(':')[0]}}}", route.path)
     fixed = {*_OWN_HEADERS, *map(str.lower, config.headers)}
@@ -140,7 +141,7 @@ def _operation(
     named = {**schemas, **named}
     _add_reads(guessed["properties"], method, route, fixed, Samples(named))
     is_authenticated = contract.secured or method in route.authenticated
-    promised = promised if document or route.is_enforced else {}
+    promised = promised if (document or route.is_enforced) and method != "WS" else {}
     return Operation(
         method,
         path,

@@ -25,7 +25,7 @@ class Quote(NamedTuple):
 
     @classmethod
     def parse(cls, value: object) -> Self | None:
-        found = _QUOTE.fullmatch(value) if isinstance(value, str) else None
+        found = _QUOTE.fullmatch(value) if isinstance(value, str) and "#" in value else None
         if found is None:
             return None
         place = tuple(int(key) if key.isdecimal() else key for key in found[2].split("."))

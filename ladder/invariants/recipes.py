@@ -76,6 +76,7 @@ class Recipes:
                 recipe.usual, answer = found
         trials.recipes[operation.label] = recipe
         recipe.works = bool(answer and got_through(answer))
+        recipe.uses = trials.used_by(recipe.usual)
         for slot in operation.slots:
             value = at(recipe.usual, slot.place)
             if value is not ABSENT and not is_holder(value):

@@ -26,7 +26,7 @@ def confirmed(executor: Executor, finding: Finding) -> Finding | None:
     return _Search(executor, finding).shortest()
 
 
-def _with_sources(exchanges: Iterable[Exchange]) -> list[Exchange]:
+def with_sources(exchanges: Iterable[Exchange]) -> list[Exchange]:
     found, pending = set[Exchange](), [*exchanges]
     while pending:
         if (exchange := pending.pop()) not in found:
@@ -41,7 +41,7 @@ class _Search:
         self._key = finding.key
         self._last = last = finding.exchange
         is_of_write = finding.key[1] in ("created-is-readable", "deleted-is-gone")
-        self._own = _with_sources([last, *[last.life[last.index - 1]] * is_of_write])
+        self._own = with_sources([last, *[last.life[last.index - 1]] * is_of_write])
         earlier = (e for e in last.life[: last.index] if e not in self._own)
         self._writes = [e for e in earlier if e.operation.writes and not 400 <= e.status < 500]
         self._starts = 0
@@ -60,7 +60,7 @@ class _Search:
         return found
 
     def _shows(self, writes: list[Exchange]) -> Finding | None:
-        steps = _with_sources([*writes, *self._own])
+        steps = with_sources([*writes, *self._own])
         if len(steps) > MOST_STEPS:
             return None
         self._restart()
@@ -96,7 +96,7 @@ class _Search:
 
     def _first_to_break(self, writes: list[Exchange], culprits: list[Exchange]) -> int:
         self._restart()
-        probe = _with_sources([*culprits, *self._own])
+        probe = with_sources([*culprits, *self._own])
         for at, write in enumerate(writes):
             self._played(
                 [*(e for e in write.sources if e in self._own or not e.operation.writes), write]

@@ -18,6 +18,7 @@ from .executor import Exchange
 from .judge import Finding
 from .quotes import Quote, abridged
 from .records import Failure, Sent
+from .replays import with_sources
 from .trees import at, changed, nodes
 
 _LONGEST_MESSAGE = 400
@@ -26,7 +27,10 @@ _LONGEST_PART = 1000
 _MOST_FRAMES = 3
 _MOST_BEFORE = 8
 _SHORTEST_ID = 6
-_BY_CHANCE = re.compile(r"0x[0-9a-f]{6,}|\b[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}\b")
+_BY_CHANCE = re.compile(
+    r"0x[0-9a-f]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}\b"  # an address, a UUID
+    r"|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,}\b|\d\d:\d\d:\d\d\.\d+"  # a token, the clock
+)
 
 
 class ConfigRedactor(Redactor):
@@ -70,7 +74,11 @@ class Reporter:
         return Failure(
             route=blamed.operation.label,
             invariant=invariant,
-            message=excerpt(_steady(finding.message, last), _LONGEST_MESSAGE, self._redactor.text),
+            message=excerpt(
+                finding.message,
+                _LONGEST_MESSAGE,
+                lambda text: _steady(self._redactor.text(text), last),
+            ),
             status=last.status or None,
             request=self._shown(last),
             before=[*map(self._shown, steps[:-1][-_MOST_BEFORE:])],
@@ -104,7 +112,8 @@ class Reporter:
 
 def _steady(message: str, exchange: Exchange) -> str:
     """Without what the app makes up anew on each run."""
-    for place, value in nodes(exchange.call.input):
-        if Quote.parse(value) and len(filled := str(at(exchange.sent, place))) >= _SHORTEST_ID:
-            message = message.replace(filled, value)
+    for step in with_sources([exchange]):
+        for place, value in nodes(step.call.input):
+            if Quote.parse(value) and len(filled := str(at(step.sent, place))) >= _SHORTEST_ID:
+                message = message.replace(filled, value)
     return _BY_CHANCE.sub("...", message)

@@ -27,6 +27,7 @@ class Recipe:
     usual: Input
     full: Input  # with every optional value too
     works: bool = False
+    uses: set[str] = field(default_factory=set[str])  # the routes that must be called first
     unique: list[Slot] = field(default_factory=list[Slot])  # these must differ in each call
     read_backs: list[Call] = field(default_factory=list[Call])
 
@@ -71,6 +72,7 @@ class Trials:
         self._standing: Counter[str] = Counter()  # routes whose latest results are untouched
         self._variants = count(1)
         self._canary: Exchange | None = None  # a guarded call that worked
+        self._is_plenty = False
         self._is_doubted = False
         self._lockouts = 0
 
@@ -110,7 +112,8 @@ class Trials:
         self.latest = {}
         if not can_send(operation, given) or self.tallies[operation.label].is_spent:
             return None
-        if plenty:
+        if plenty != self._is_plenty:
+            self._is_plenty = plenty
             self._standing.clear()
         self.provide(given, plenty=plenty)
         exchange = self.perform(operation, self.renewed(operation, given), anonymous=anonymous)
@@ -131,7 +134,7 @@ class Trials:
         if exchange and operation.writes and not 400 <= exchange.status < 500:
             touched = {quote.route for quote in answers_quoted(given)}
             for route in [*self._standing]:
-                is_touched = touched & {route, *self.used_by(self.recipes[route].usual)}
+                is_touched = touched & {route, *self.recipes[route].uses}
                 if is_touched or not touched:
                     del self._standing[route]
             if reads_back and exchange.succeeded and (recipe := self.recipes.get(operation.label)):
@@ -147,11 +150,10 @@ class Trials:
             given = call.input | {"path": path} if path else call.input
             self.send(Call(call.route, given, expect=call.expect))
 
-    def used_by(self, given: Input, depth: int = _DEEPEST) -> set[str]:
+    def used_by(self, given: Input) -> set[str]:
         """The routes that it quotes, and those that they quote."""
         routes = {quote.route for quote in answers_quoted(given)}
-        inner = (self.recipes[route].usual for route in routes if depth)
-        return routes.union(*(self.used_by(usual, depth - 1) for usual in inner))
+        return routes.union(*(self.recipes[route].uses for route in routes))
 
     def provide(self, given: Input, *, plenty: bool = False, depth: int = _DEEPEST) -> None:
         """Make what the input quotes, unless it is still as it was made."""
@@ -165,7 +167,7 @@ class Trials:
                     made = self.send(Call(quote.route, self.renewed(source, usual)))
                     if made and got_through(made):
                         break
-                    for route in self.used_by(usual) - {quote.route}:  # it may be used up
+                    for route in recipe.uses - {quote.route}:  # it may be used up
                         self._standing.pop(route, None)
                 self._standing[quote.route] += 1
                 if not (made and made.response):

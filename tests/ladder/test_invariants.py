@@ -27,7 +27,7 @@ def planted(project: Project, name: str) -> list[tuple[str, str]]:
     return sorted(re.findall(r"# fault: (\w+ \S+) ([\w-]+)", source))
 
 
-@pytest.mark.parametrize("name", ["tracker", "kennel", "library", "notes"])
+@pytest.mark.parametrize("name", ["tracker", "kennel", "library", "notes", "hotel"])
 def test_every_fault_is_found_once_and_nothing_else(project: Project, name: str) -> None:
     faults = planted(project, name)
     report = project.json("invariants")

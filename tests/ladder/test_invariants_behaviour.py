@@ -164,7 +164,7 @@ def test_no_secret_is_shown_and_all_is_bounded(project: Project) -> None:
     report = run(project, FLASK, routes, config)
     shown = json.dumps(report)
 
-    assert report["failures"][0]["message"].startswith("ValueError: [redacted] [redacted] {{POST")
+    assert report["failures"][0]["message"].startswith("ValueError: [redacted] [redacted] [red")
     assert not any(word in shown for word in ("from-the-", "in-the-source", "example-secret"))
     assert len(shown) < 2000
     assert replayed(project, report["failures"][0])["failures"] == report["failures"]
