@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from .records import Declaration, Member, Signature
 
 _INDENT = "    "
@@ -47,14 +49,19 @@ def _comment(text: str, mark: str = "#") -> str:
 
 
 def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str, list[str]]:
-    """The text, and the members that did not fit. Comments go first, then the longest members."""
+    """The text, and the members that did not fit. Overloads go first, then comments."""
     head = signatures_text(found.signatures, notes=docs)
     mark = "#" if found.language == "python" else "//"
     if found.kind not in _HAS_BODY:
         return head, [member.name for member in found.members if member.name[0] not in "_("]
-    members = found.members
+    members = [*found.members]
     texts = [_member(member, mark, docs, summary=True) for member in members]
     excess = len(head) + sum(map(len, texts)) - room
+    for at in sorted(range(len(members)), key=lambda at: -len(texts[at])):
+        if excess > 0 and len(members[at].signatures) > 2:
+            members[at] = _without_overloads(members[at], found.name, mark)
+            last = _member(members[at], mark, docs, summary=True)
+            excess, texts[at] = excess - len(texts[at]) + len(last), last
     inherited_first = sorted(range(len(members)), key=lambda at: not members[at].inherited_from)
     for at in inherited_first:
         if excess > 0 and members[at].name not in CONSTRUCTORS:
@@ -77,6 +84,12 @@ def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str,
     if found.language == "python":
         return f"{head}:\n{body}{'' if any(texts) else f'{_INDENT}...'}".rstrip(), sorted(dropped)
     return f"{head} {{\n{body}}}", sorted(dropped)
+
+
+def _without_overloads(member: Member, owner: str, mark: str) -> Member:
+    *others, last = member.signatures
+    note = Signature(f"{mark} {len(others)} more overloads: ask for {owner}.{member.name}")
+    return replace(member, signatures=[note, last])
 
 
 def _worth(member: Member, text: str) -> tuple[bool, int]:

@@ -123,9 +123,7 @@ def _hands_over_a_table(call: ast.expr) -> bool:
 
 def _is_hook(node: ast.stmt) -> bool:
     match node:
-        case ast.Assign(_, ast.Call() as call) | ast.Expr(ast.Call() as call) if (
-            _hands_over_a_table(call)
-        ):
+        case ast.Assign(_, value) | ast.Expr(value) if _hands_over_a_table(value):
             return True
         case ast.FunctionDef(name="__getattr__"):
             return True
