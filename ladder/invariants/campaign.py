@@ -166,8 +166,8 @@ def _follow_writes(trials: Trials, operation: Operation, recipe: Recipe) -> None
     writes = [w for w in writes if all(c.route != operation.label for c in w[1].read_backs)]
     writes.sort(key=lambda write: -len(recipe.uses & write[1].uses))
     for other, first in writes[:_MOST_SEQUENCES]:
-        trials.provide(first.usual)
-        trials.provide(recipe.usual)
+        for each in (first, recipe):
+            trials.provide(each.usual, plenty=each.needs_plenty)
         given = trials.renewed(other, first.usual)
         trials.perform(other, given, reads_back=False)
         given = given if other is operation else trials.renewed(operation, recipe.usual)

@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...analyzers.evaluation.classes import enum_value
 from ...analyzers.evaluation.values import Dict, Seq, Value
 from ...analyzers.python import nodes as n
-from ...core.diagnostics import Record
 from ...core.secret_patterns import is_credential_name, is_secret_variable
 from .code import Code, name_in
 
@@ -30,7 +29,7 @@ _TESTS_OF_TEXT = (
 _A_PLACE = re.compile(r"://|\d+\.\d+\.\d+\.|localhost|\.(internal|local)\b|::1|^~?/\w|\.\./")
 
 
-class Hint(Record, frozen=True):
+class Hint(NamedTuple):
     name: str  # what it is held against, or nothing
     value: Constant
     is_length: bool = False

@@ -129,7 +129,7 @@ def _of_input(exchange: Exchange) -> Iterator[Finding]:
         yield Finding((operation.listed_as, "auth-required", ""), message, exchange)
     if not (exchange.succeeded and operation.promised) or exchange.call.anonymous:
         return
-    whole: dict[str, Any] = {"query": {}, "header": {}, "cookie": {}} | sent
+    whole = dict[str, Any](query={}, header={}, cookie={}) | sent
     body = operation.contract.body
     if body and sent.get("body") is None and operation.samples.kinds(body.schema) == {"object"}:
         whole["body"] = {}  # frameworks read no body as an empty one

@@ -79,7 +79,7 @@ def sources_of(
 
     ranked = [(at, len(o.path), o) for o in operations if (at := rank(o)) is not None]
     wanted = [o for *_, o in sorted(ranked, key=lambda entry: entry[:2])]
-    return wanted[:_MOST_SOURCES]
+    return wanted[: _MOST_SOURCES * (1 + 2 * guessing)]
 
 
 def quotes_for(operation: Operation, slot: Slot, answer: Exchange) -> list[Quote]:
@@ -96,7 +96,7 @@ def quotes_for(operation: Operation, slot: Slot, answer: Exchange) -> list[Quote
                 continue
             key = _words(keys[-1])
             if key in wanted:
-                yield (place[0] == "sent" and key != name, len(keys), wanted.index(key)), place
+                yield (keys[0] == "sent" and key != name, len(keys), wanted.index(key)), place
             elif place in (("location",), ("got",), ("got", 0)):
                 yield (False, 2, 3), place
 

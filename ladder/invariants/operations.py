@@ -12,7 +12,7 @@ from ...core.config import Invariants
 from .constants import Hint
 from .facts import Facts, RouteFacts
 from .records import Gap
-from .samples import Samples, Slot
+from .samples import Samples, Slot, inside
 from .served import Running
 from .validation import Validators
 
@@ -176,7 +176,7 @@ def _request_schema(path: str, contract: Contract, fixed: set[str]) -> Schema:
         add("path", name, by_name.get(name, {"type": "string"}), True)
     for p in contract.parameters:
         is_fixed = {"header": p.name.lower() in fixed, "path": True}.get(p.source, False)
-        if not is_fixed:
+        if not is_fixed and p.schema.get("format") != "mask":  # which would cut the answer down
             add(p.source, p.name, p.schema, p.required)
     if contract.body:
         whole["properties"]["body"] = contract.body.schema
@@ -207,7 +207,14 @@ def _add_reads(
         else:
             continue
         if read.name:
-            schema = _FILE if read.source == "file" else read.schema or _typed(read.name, route)
+            values = (
+                inside(declared[1], "additionalProperties") if declared and holder is body else {}
+            )
+            schema = (
+                _FILE
+                if read.source == "file"
+                else values or read.schema or _typed(read.name, route)
+            )
             holder["properties"].setdefault(read.name, schema)
         else:
             model = samples.choices(read.schema)[0][1]

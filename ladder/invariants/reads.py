@@ -9,7 +9,7 @@ from typing import Any
 from ...analyzers.contracts.model import Schema
 from ...analyzers.contracts.type_schemas import TypeSchemas
 from ...analyzers.evaluation.classes import member_names
-from ...analyzers.evaluation.values import Class
+from ...analyzers.evaluation.values import Class, Dict, Seq
 from ...analyzers.python import nodes as n
 from ...core.diagnostics import Record
 from .code import Code, name_in, text_in
@@ -116,7 +116,7 @@ class _Reader:
         if not isinstance(node, n.Name):
             return [*filter(None, [text_in(node)])]
         value = code.value_of(node)
-        values: Any = value if isinstance(value, list | dict) else [value]
+        values = [*value] if isinstance(value, Seq | Dict) else [value]
         return self._keys.get(node.id) or [v for v in values if isinstance(v, str)]
 
     def _learn(self, code: Code, node: Any) -> None:

@@ -65,15 +65,7 @@ class Recipes:
         links = self._links(operation, usual, guessing=False)
         usual, full = (self._settled(operation, given) for given in (usual, full))
         recipe = Recipe(_linked(usual, links), _linked(full, links))
-        answer, plenty = None, False
-        for given, plenty in self._guesses(operation, recipe, usual):
-            answer = trials.attempt(operation, given, plenty=plenty) or answer
-            if answer and got_through(answer):
-                recipe.usual = given
-                break
-        else:
-            if found := climbed(trials, operation, recipe, plenty=plenty):
-                recipe.usual, answer = found
+        answer = self._first_to_work(operation, recipe, usual)
         trials.recipes[operation.label] = recipe
         recipe.works = bool(answer and got_through(answer))
         recipe.uses = trials.used_by(recipe.usual)
@@ -85,32 +77,35 @@ class Recipes:
             self._learn_what_is_unique(operation, recipe)
         return answer.kept() if answer and recipe.works else None
 
-    def _guesses(
-        self, operation: Operation, recipe: Recipe, plain: Input
-    ) -> Iterator[tuple[Input, bool]]:
+    def _first_to_work(self, operation: Operation, recipe: Recipe, plain: Input) -> Exchange | None:
+        """It becomes the usual call."""
         tried: list[Input] = []
+        is_found = False  # whatever it names
+        for given in self._guesses(operation, recipe, plain):
+            for plenty in () if given in tried else (False, True):
+                answer = self._trials.attempt(operation, given, plenty=plenty)
+                if answer and got_through(answer):
+                    recipe.usual, recipe.needs_plenty = given, plenty
+                    return answer
+                if not (answer and answer.sources and answer.status in (400, 402, 409)):
+                    break
+                if not is_found and any(answers_quoted(given)):
+                    is_found, recipe.usual = True, given
+            tried.append(given)
+        if found := climbed(self._trials, operation, recipe, plenty=is_found):
+            recipe.usual, recipe.needs_plenty = found[0], is_found
+        return found and found[1]
 
-        def inputs() -> Iterator[Input]:
-            yield recipe.usual
-            self.link_the_optional(operation, recipe)
-            yield recipe.full
-            for given in (plain, recipe.full):
-                yield from relinked(given)
-                yield from self._copies(operation, given if given is not plain else recipe.usual)
-
-        def relinked(given: Input) -> Iterator[Input]:
+    def _guesses(self, operation: Operation, recipe: Recipe, plain: Input) -> Iterator[Input]:
+        yield (usual := recipe.usual)
+        self.link_the_optional(operation, recipe)
+        yield recipe.full
+        for given, linked in ((plain, usual), (recipe.full, recipe.full)):
             links = self._links(operation, given, guessing=True)
-            for rank in range(min(max(map(len, links.values()), default=1), _MOST_LINKS_TRIED)):
+            for rank in range(min(max(map(len, links.values()), default=0), _MOST_LINKS_TRIED)):
                 yield _linked(given, links, rank)
             yield given
-
-        for given in inputs():
-            if given not in tried:
-                tried.append(given)
-                yield given, False
-        for given in (recipe.usual, recipe.full):
-            if operation.writes and any(answers_quoted(given)):
-                yield given, True
+            yield from self._copies(operation, linked)
 
     def _settled(self, operation: Operation, given: Input) -> Input:
         """With the configured examples, and a path that the router takes."""
@@ -144,12 +139,12 @@ class Recipes:
             for source in sources_of(operation, slot, self._operations, guessing=guessing):
                 if (guessing or not quotes) and (answer := self._answer_of(source)):
                     quotes += quotes_for(operation, slot, answer)
-            # `from_id` and `to_id` name two of a kind.
-            is_second = quotes and any(quotes[0].text == texts[0] for texts in links.values())
-            if quotes:
-                is_twin = is_second and self._trials.operations[quotes[0].route].writes
-                links[slot.place] = [q._replace(back=1).text for q in quotes[:1] if is_twin]
-                links[slot.place] += [quote.text for quote in quotes]
+            texts = [quote.text for quote in quotes]
+            if texts in links.values():  # `from_id` and `to_id` name two of a kind
+                known = self._trials.operations
+                texts = [q._replace(back=int(known[q.route].writes)).text for q in quotes]
+            if texts:
+                links[slot.place] = texts
         return links
 
     def link_the_optional(self, operation: Operation, recipe: Recipe) -> None:

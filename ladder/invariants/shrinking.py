@@ -37,7 +37,7 @@ def shrunk(given: Input, usual: Input, fails: Fails, most_tries: int, *, by_step
         elif isinstance(value, list) or (isinstance(value, str) and not value.startswith("{{")):
             whole: Any = value  # pyright: ignore[reportUnknownVariableType]
             _bisect(0, len(whole), lambda n, p=place, w=whole: accept(p, w[:n]))
-        elif type(value) in (int, float) and abs(value) < 2**70:
+        elif isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**70:
             start = ordinary if type(ordinary) is int else 0
             _bisect(start, int(value), lambda n, p=place: accept(p, n))
     return given

@@ -27,6 +27,7 @@ class Recipe:
     usual: Input
     full: Input  # with every optional value too
     works: bool = False
+    needs_plenty: bool = False
     uses: set[str] = field(default_factory=set[str])  # the routes that must be called first
     unique: list[Slot] = field(default_factory=list[Slot])  # these must differ in each call
     read_backs: list[Call] = field(default_factory=list[Call])
@@ -86,10 +87,10 @@ class Trials:
             self.latest.setdefault(finding.key, finding)
         if exchange.response is None:
             self._standing.clear()
-            self._canary = None
         elif operation.is_authenticated and not call.anonymous:
-            self._is_doubted |= is_turned_away(exchange)
-            if exchange.succeeded and (not self._canary or self._canary.operation.writes):
+            is_removal = exchange.succeeded and operation.method == "DELETE"
+            self._is_doubted |= is_removal or is_turned_away(exchange)
+            if exchange.succeeded and not (self._canary and _is_steady(self._canary)):
                 self._canary = exchange
         return exchange
 
@@ -98,9 +99,10 @@ class Trials:
         canary = self._canary if self._is_doubted and self._lockouts < _MOST_LOCKOUTS else None
         again = canary and self.send(canary.call)
         self._is_doubted = False
-        if is_lost := bool(again and is_turned_away(again)):
+        is_refused = again and 400 <= again.status < 500 and _is_steady(again)
+        if is_lost := bool(again and (is_refused or is_turned_away(again))):
             self._lockouts += 1
-            self._canary = None
+            self._canary = canary if canary and _is_steady(canary) else None
             self._standing.clear()
             self.executor.restart()
         return is_lost
@@ -112,6 +114,7 @@ class Trials:
         self.latest = {}
         if not can_send(operation, given) or self.tallies[operation.label].is_spent:
             return None
+        plenty |= operation.label in self.recipes and self.recipes[operation.label].needs_plenty
         if plenty != self._is_plenty:
             self._is_plenty = plenty
             self._standing.clear()
@@ -163,7 +166,7 @@ class Trials:
                 made = None
                 first = plentiful(source, recipe) if plenty else recipe.usual
                 for usual in (first, recipe.usual):
-                    self.provide(usual, plenty=plenty, depth=depth - 1)
+                    self.provide(usual, plenty=plenty or recipe.needs_plenty, depth=depth - 1)
                     made = self.send(Call(quote.route, self.renewed(source, usual)))
                     if made and got_through(made):
                         break
@@ -183,6 +186,11 @@ class Trials:
                 value = operation.samples.sample(slot.schema, slot.name, variant)
                 given = changed(given, slot.place, value)
         return given
+
+
+def _is_steady(exchange: Exchange) -> bool:
+    """Whether it should work again, whatever became of other things than the tester."""
+    return not (exchange.operation.writes or exchange.operation.parameters or exchange.sources)
 
 
 def plentiful(operation: Operation, recipe: Recipe) -> Input:

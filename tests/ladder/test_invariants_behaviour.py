@@ -138,8 +138,8 @@ def test_a_fault_that_takes_many_writes_is_replayed_by_its_seed(project: Project
         seen = []
         @app.post("/visits")
         def visit():
-            seen.append(request.form.get("name"))
-            assert len(seen) - 45
+            seen.append((request.form.get("name"), request.form.get("city")))
+            assert len(seen) - 35
             return "ok"
     """
     [failure] = run(project, FLASK, routes)["failures"]
@@ -284,3 +284,43 @@ def test_signing_out_does_not_end_the_run(project: Project) -> None:
     config += '[[assurance.rules]]\nname = "all"\nrequire = ["authenticated"]'
     report = run(project, FLASK, routes, config)
     assert ([f["route"] for f in report["failures"]], report["gaps"]) == (["PUT /name"], [])
+
+
+def test_a_tester_that_deletes_itself_is_made_again(project: Project) -> None:
+    routes = """
+        users = {"tester"}
+        def me(token=Depends(HTTPBearer())):
+            if token.credentials not in users:
+                raise HTTPException(404)
+        @app.get("/rows", dependencies=[Depends(me)])
+        def rows(skip: int = 0) -> int:
+            return skip.to_bytes(8, "big", signed=True)[0]
+        @app.delete("/me", dependencies=[Depends(me)])
+        def leave() -> None:
+            users.clear()
+    """
+    report = run(project, FASTAPI, routes, 'headers = { Authorization = "Bearer tester" }')
+    assert [f["request"]["path"] for f in report["failures"]] == [f"/rows?skip={2**63}"]
+
+
+def test_two_funded_accounts_are_made_for_a_transfer(project: Project) -> None:
+    routes = """
+        balances = {}
+        @app.post("/accounts", status_code=201)
+        def create(account: dict[str, int]) -> dict[str, int]:
+            balances[len(balances) + 500] = account.get("key", 0)
+            return {"id": len(balances) + 499}
+        class Transfer(BaseModel):
+            from_id: int
+            to_id: int
+            amount: int = Field(gt=0)
+        @app.post("/transfers")
+        def transfer(wanted: Transfer) -> None:
+            if not {wanted.from_id, wanted.to_id} <= balances.keys():
+                raise HTTPException(404)
+            if wanted.from_id == wanted.to_id or balances[wanted.from_id] < wanted.amount:
+                raise HTTPException(400)
+            assert wanted.amount != 250
+    """
+    [failure] = run(project, FASTAPI, routes)["failures"]
+    assert failure["request"]["body"] == {"from_id": 501, "to_id": 500, "amount": 250}
