@@ -1,13 +1,25 @@
 """What the commands that search the corpora have in common."""
 
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
 from ..corpus_gen.pages.records import Entry
+from .command import Context
 from .paging import Omitted, PagedInput, page
 from .terminal import styled
 
+if TYPE_CHECKING:
+    from ..corpus_gen.search.library import Library
+
 T = TypeVar("T")
+
+
+def ask(context: Context, question: "Callable[[Library], T]") -> T:
+    from ..corpus_gen.asking import ask_installed
+
+    return ask_installed(
+        context.workspace, question, context.progress, context.cancellation, context.session
+    )
 
 
 def first_page(

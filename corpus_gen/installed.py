@@ -1,26 +1,20 @@
 """The library of one project: its own pages, those of what it has installed, and nifra's."""
 
-import sqlite3
 import threading
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
+from ..analyzers.dependencies.installed import normalised, requirements_of
 from ..analyzers.typecheck.inputs import stamp_of
 from ..analyzers.typecheck.programs import find_pyright
-from ..core.cache import code_stamp, state_folder
-from ..core.errors import NifraError
+from ..core.cache import code_stamp
 from ..core.files import digest_of
 from ..core.lifetime import Cancellation
 from ..core.progress import Progress
 from ..core.redaction import Redactor
-from ..core.workspace import Workspace
 from .declarations.environment import Environment
 from .packages import Package, Packages
 from .pages.records import Corpus, Example
@@ -29,46 +23,9 @@ from .search.index import Index, Shelf, Summary, Versions, shelf_of
 from .search.library import MOST_FOUND, Library, summary_of
 from .store import Store
 
-T = TypeVar("T")
-
-_FILE = "corpus-search.sqlite"
-_PRAGMAS = "PRAGMA trusted_schema = OFF; PRAGMA synchronous = OFF;"
-_WAIT_SECONDS = 120
 _CANDIDATES = 100
 MOST_IN_ONE_RUN = 1_500  # about half a minute, which an MCP client will wait for
 _GATING = threading.Lock()  # calls that arrive together share one run of pyright
-
-
-def ask_installed(
-    workspace: Workspace,
-    progress: Progress,
-    cancellation: Cancellation,
-    question: Callable[[Library], T],
-) -> T:
-    """A damaged database is made again, and one that cannot be written is kept in memory."""
-
-    def ask(database: str | Path) -> T:
-        connection = sqlite3.connect(database, _WAIT_SECONDS, isolation_level=None)
-        with closing(connection):
-            connection.executescript(_PRAGMAS)
-            packages = Packages(workspace)
-            return question(_Installed(Index(connection), packages, progress, cancellation))
-
-    with suppress(OSError, sqlite3.Error):
-        file = state_folder(workspace.root) / "cache" / _FILE
-        file.parent.mkdir(exist_ok=True, mode=0o700)
-        if not file.is_symlink():
-            with suppress(sqlite3.Error, msgspec.DecodeError):
-                return ask(file)
-        file.unlink(missing_ok=True)
-        return ask(file)
-    try:
-        return ask(":memory:")
-    except sqlite3.OperationalError as error:
-        raise NifraError(
-            f"The search index cannot be made: {error}",
-            "Install nifra with a Python whose sqlite3 module has FTS5.",
-        ) from None
 
 
 @cache
@@ -81,7 +38,7 @@ def _checker_stamp() -> object:
     return stamp_of(find_pyright()), code_stamp(NIFRA_FOLDER / "core", NIFRA_FOLDER / "analyzers")
 
 
-class _Installed(Library):
+class InstalledLibrary(Library):
     """Opening it brings the index up to date. An example is gated when it is first a candidate."""
 
     def __init__(
@@ -91,6 +48,9 @@ class _Installed(Library):
         self._packages = packages
         self._store = Store(packages.workspace.root, progress=progress)
         self._cancellation = cancellation
+        companions = self._store.memo(
+            "companions", packages.environment_key, dict[str, bytes], self._companions
+        )
         wanted: dict[str, Package | None] = {NIFRA: None}
         wanted |= {
             ascii((each.ecosystem, each.name, each.location)): each
@@ -102,11 +62,24 @@ class _Installed(Library):
             index.remove(place)
         for done, (place, package) in enumerate(wanted.items()):
             key = _own_stamp() + (package.key if package else own_key())
+            key += companions.get(package.location, b"") if package else b""
             if place not in kept or kept[place].key != key:
                 progress("Reading the documentation of packages", done, len(wanted))
                 kept[place] = self._shelve(place, key, package)
             if package is None or package.origin == "project":
                 self._favoured.add(kept[place].id)
+
+    def attend(self, progress: Progress, cancellation: Cancellation) -> None:
+        """To another call, while no package has changed."""
+        self._store.progress, self._cancellation = progress, cancellation
+
+    def _companions(self) -> dict[str, bytes]:
+        """What a package offers depends on which of its extras are installed."""
+        present = {normalised(each.name) for each in self._packages.installed}
+        return {
+            each.location: digest_of(sorted(requirements_of(each.location) & present))
+            for each in self._packages.installed
+        }
 
     def _shelve(self, place: str, key: bytes, package: Package | None) -> Shelf:
         try:

@@ -7,7 +7,7 @@ from ...core.diagnostics import Record
 from ...corpus_gen.pages.records import Section
 from ..command import Command, Context, argument, option
 from ..paging import Omitted, PagedInput, page
-from ..teaching import first_page, heading_of
+from ..teaching import ask, first_page, heading_of
 from ..terminal import columns, counted, describe_omitted, markdown, plain, styled
 
 if TYPE_CHECKING:
@@ -40,14 +40,7 @@ class DocsResult(Record):
 
 def run(wanted: DocsInput, context: Context) -> DocsResult:
     """Search the docs of the project, its installed packages and nifra, by section."""
-    from ...corpus_gen.installed import ask_installed
-
-    return ask_installed(
-        context.workspace,
-        context.progress,
-        context.cancellation,
-        lambda library: answer(wanted, library, context.budget),
-    )
+    return ask(context, lambda library: answer(wanted, library, context.budget))
 
 
 def answer(wanted: DocsInput, library: "Library", budget: int | None) -> DocsResult:

@@ -6,7 +6,7 @@ from ...core.errors import NifraError
 from ...corpus_gen.pages.records import Example
 from ..command import Command, Context, argument, option
 from ..paging import Omitted, PagedInput
-from ..teaching import first_page, heading_of
+from ..teaching import ask, first_page, heading_of
 from ..terminal import describe_omitted, markdown, plain, styled
 
 if TYPE_CHECKING:
@@ -27,14 +27,7 @@ class ExampleResult(Record):
 
 def run(wanted: ExampleInput, context: Context) -> ExampleResult:
     """Find Python examples that typecheck against the installed versions."""
-    from ...corpus_gen.installed import ask_installed
-
-    return ask_installed(
-        context.workspace,
-        context.progress,
-        context.cancellation,
-        lambda library: answer(wanted, library, context.budget),
-    )
+    return ask(context, lambda library: answer(wanted, library, context.budget))
 
 
 def answer(wanted: ExampleInput, library: "Library", budget: int | None) -> ExampleResult:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from textwrap import dedent
 from typing import NamedTuple
 
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
+_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})(.*)")
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"""([=\-~^"*+#])\1{2,}""")
 _DIRECTIVE = re.compile(r"\s*\.\. +(code-block|code|sourcecode|testcode|doctest)::\s*(\S*)")

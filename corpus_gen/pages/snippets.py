@@ -21,6 +21,7 @@ _WARNING = re.compile(
 )
 _LONGEST_ABOUT = 400
 _SHOWN_OUTPUT = 3
+_MOST_FILES = 20
 
 
 class Snippets:
@@ -75,7 +76,7 @@ class Snippets:
                     example.files |= other.files | {other.file: other.code}
                     imports.update(other.imports)
         example.imports = sorted(imports - {""})
-        if example.file:
+        if example.file and len(example.files) < _MOST_FILES:
             self._files[example.file] = example
 
 

@@ -54,6 +54,7 @@ class Shelf(NamedTuple):
 class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._sizes: dict[type, int] = {}
         connection.executescript(_SCHEMA)
 
     def shelves(self) -> dict[str, Shelf]:
@@ -132,7 +133,11 @@ class Index:
         return [row for (row,) in self._db.execute("SELECT rowid FROM examples")]
 
     def size(self, shape: type[E]) -> int:
-        return self._db.execute(f"SELECT count(*) FROM {_TABLES[shape]}_docsize").fetchone()[0]
+        """Counted once: it only weighs words, and asking comes after filling."""
+        if shape not in self._sizes:
+            query = f"SELECT count(*) FROM {_TABLES[shape]}_docsize"
+            self._sizes[shape] = self._db.execute(query).fetchone()[0]
+        return self._sizes[shape]
 
     def matching(self, shape: type[E], expression: str) -> list[int]:
         table = _TABLES[shape]

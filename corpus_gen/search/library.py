@@ -1,5 +1,7 @@
 """Questions to an index, wherever its corpora came from."""
 
+from functools import cached_property
+
 from ...analyzers.dependencies.installed import normalised
 from ...core.errors import NifraError
 from ...core.suggest import nearest
@@ -58,16 +60,17 @@ class Library:
 
     def _ranked(self, shape: type[E], query: str, package: str) -> list[int]:
         shelf = self._shelf(package) if package else None
-        named = map(self._shelves().get, normalised(query).split())
+        named = map(self._shelves.get, normalised(query).split())
         favours = dict.fromkeys(self._favoured, _NEAR) | {at: _NAMED for at in named if at}
         return ranked(self._index, shape, query, shelf, favours)
 
+    @cached_property
     def _shelves(self) -> dict[str, int]:
         names = self._index.names()
         return {"nifra": names[NIFRA], **names} if NIFRA in names else names
 
     def _shelf(self, package: str) -> int:
-        known, name = self._shelves(), normalised(package[:200])
+        known, name = self._shelves, normalised(package[:200])
         if shelf := known.get(name):
             return shelf
         best = nearest(name, known, 0.6)

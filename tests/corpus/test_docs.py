@@ -1,3 +1,4 @@
+import asyncio
 import sqlite3
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from nifra.corpus_gen.pages import sources
 from nifra.corpus_gen.search.terms import terms_of
 
+from ..support.mcp import served
 from .teaching import Taught
 
 KETTLE = '''
@@ -93,6 +95,23 @@ def test_it_follows_edits_upgrades_and_removals(project):
     assert [section["version"] for section in project.sections("lemon")] == ["2.0"]
     (project.site / "kettle-2.0.dist-info").rename(project.root.parent / "gone")
     assert titles(project, "lemon") == []
+
+
+def test_a_running_server_sees_an_edit_and_an_install(project):
+    async def talk():
+        async with served(project.root) as server:
+
+            async def texts():
+                found = await server.call("nifra_docs", query="quince")
+                return sorted(section["text"] for section in found["sections"])
+
+            assert await texts() == []
+            project.write({"README.md": "Quince."})
+            assert await texts() == ["Quince."]
+            project.install("jam", "1", {}, "Quince jam.")
+            assert await texts() == ["Quince jam.", "Quince."]
+
+    asyncio.run(talk())
 
 
 def test_a_broken_package_costs_only_its_own_entries(project, monkeypatch):

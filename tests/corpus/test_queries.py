@@ -1,11 +1,9 @@
-"""Search and the gate on real packages, through the MCP server."""
+"""Search and the gate on real packages."""
 
-import asyncio
 from pathlib import Path
 
 from nifra.corpus_gen.pages.sources import own_corpus
 
-from ..support.mcp import served
 from .teaching import Taught
 
 INSTALLED = """
@@ -29,17 +27,11 @@ def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(projec
     taught.borrow(*INSTALLED.split())
     recipes = [each.example for each in own_corpus().snippets if each.example.kind == "recipe"]
 
-    async def ask():
-        async with served(project.root) as server:
+    def first_three(command, text):
+        return (taught.examples if command == "example" else taught.sections)(text)[:3]
 
-            async def first_three(command, text):
-                key, field = ("task", "examples") if command == "example" else ("query", "sections")
-                return (await server.call(f"nifra_{command}", limit=3, **{key: text}))[field]
-
-            answers = [await first_three(command, text) for command, text, _ in QUERIES]
-            return answers, [await first_three("example", recipe.title) for recipe in recipes]
-
-    answers, by_title = asyncio.run(ask())
+    answers = [first_three(command, text) for command, text, _ in QUERIES]
+    by_title = [first_three("example", recipe.title) for recipe in recipes]
     missed = [
         text
         for (_, text, wanted), answer in zip(QUERIES, answers, strict=True)
