@@ -16,7 +16,7 @@ _LIBRARY_GUARD = re.compile(
     r"|(starlette|flask_allows2?|flask_principal|flask_oidc|flask_basicauth)\.require\w*"
     r"|django\.user_passes_test|flask_appbuilder\.(has_access\w*|protect)|authlib\.ResourceProtector"
 )
-_REFUSAL_NAME = re.compile(
+REFUSAL_NAME = re.compile(
     r"HTTP_40[13]_\w+|(?i:\w*(unauthori[sz]ed|forbidden|unauthenticated)\w*)|PermissionDenied\w*"
     r"|Not(Authori[sz]ed|Authenticated)\w*|AuthenticationFailed|verify_jwt_in_request"
     r"|redirect_to_login"
@@ -32,7 +32,7 @@ LIBRARY_CHECK = re.compile(
     r"|rest_framework_simplejwt\..*\.(\w+Token|get_validated_token)"
     r"|.*\.(verify_\w*(token|jwt|signature|header)\w*|decode_token|construct_event)"
 )
-_SIGN_IN_PAGE = re.compile(r"log.?in|sign.?in", re.I)
+SIGN_IN_PAGE = re.compile(r"log.?in|sign.?in", re.I)
 _HELPER_DEPTH = 2
 
 
@@ -85,9 +85,9 @@ def refuses_in(body: Iterable[n.Stmt | n.Expr]) -> bool:
             case n.Const(401 | 403):
                 return True
             case n.Const(str(text)):
-                names_sign_in |= bool(_SIGN_IN_PAGE.search(text))
+                names_sign_in |= bool(SIGN_IN_PAGE.search(text))
             case n.Name(name) | n.Attr(name=name):
-                if _REFUSAL_NAME.fullmatch(name):
+                if REFUSAL_NAME.fullmatch(name):
                     return True
                 redirects |= "redirect" in name.lower()
             case _:

@@ -108,8 +108,10 @@ def _input(w: Walk, item: Input) -> Value:
         return Part.REQUEST if is_request else _CONTEXT.get(item.name, UNKNOWN)
     part = _PARTS.get(item.source)
     value = request.item(w, part, item.alias) if part else UNKNOWN
-    if type(value) is not Absent or item.required:
-        return value  # to be there is not to be checked, so the body must still refuse it
+    if type(value) is not Absent or value.value is not None:
+        return value
+    if item.required:  # to be there is not to be checked, so the body must still refuse it
+        return Absent(None, is_required=True)
     return Absent(_default(w, item))
 
 

@@ -12,6 +12,7 @@ from ..routes.views import name_of, unwrap
 from .cover import AUTHENTICATED
 from .overrides import calls_inherited, own_methods
 from .probe import calls, inherited, request
+from .probe.credentials import Answer
 from .probe.members import items_of
 from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Varying, lifted
 from .probe.walk import Walk
@@ -61,7 +62,7 @@ def _heeds_permissions(route: Route, cls: Class) -> bool:
 
 
 def _all_permit(cls: Value, declared: tuple[Value, ...], w: Walk) -> None:
-    view, permissions = UNKNOWN, declared
+    view, permissions, w.answer = UNKNOWN, declared, Answer.DENIAL
     if isinstance(cls, Class):
         view = calls.blank(w, cls)
         w.heap.update({(id(view), "permission_classes"): declared, (id(view), "action"): _ACTION})
@@ -98,6 +99,7 @@ def _permits(w: Walk, view: Value, permission: Value) -> Value:
 
 
 def _any_authenticates(methods: tuple[Value, ...], w: Walk) -> None:
+    w.answer = Answer.CHALLENGE
     for method in methods:
         admit_if(w, _authenticates(w, method))
 

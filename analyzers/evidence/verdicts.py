@@ -12,9 +12,11 @@ from ..evaluation.values import Value
 from ..routes.model import Route
 from ..routes.views import name_of
 from .cover import AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED, Cover
+from .probe import credentials
+from .probe.credentials import Answer
 from .probe.samples import always
 from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Stop, Varying, bare, plain_truth
-from .probe.walk import Heap, TooLong, Walk, checked_methods, merged_heap
+from .probe.walk import PLAIN_TRIAL, Heap, TooLong, Trial, Walk, checked_methods, merged_heap
 
 _CALLERS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED)
 _NOTHING = Absent()
@@ -71,21 +73,43 @@ class Judge:
 
 def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
     """It refuses a kind of caller if no path admits them, while some path admits another."""
-    anyone = _walk(gate, Walk(route, None, {}))
-    walks, refusals = [anyone], dict[str, Value]()
+    walks, refusals = list[Walk](), dict[str, Value]()
+
+    def walk_as(caller: str | None, trial: Trial = PLAIN_TRIAL) -> Walk:
+        walk = _walk(gate, Walk(route, caller, heap if caller == AUTHENTICATED else {}, trial))
+        walks.append(walk)
+        if walk.admitted or not walk.reads_optional_setting or trial.is_unconfigured:
+            return walk
+        return walk_as(caller, trial._replace(is_unconfigured=True)) if caller else walk
+
+    anyone, left = walk_as(None), heap
     for caller in _CALLERS if anyone.admitted else ():
         if caller in anyone.consulted:
-            walk = _walk(gate, Walk(route, caller, heap if caller == AUTHENTICATED else {}))
-            walks.append(walk)
+            walk = walk_as(caller)
             if not walk.admitted:
                 refusals[caller] = walk.blamed
             elif caller == AUTHENTICATED:
                 left = reduce(merged_heap, walk.admitted)
-                heap = {name: _shared(value) for name, value in left.items()}
+                left = {name: _shared(value) for name, value in left.items()}
+    withheld = credentials.suspects(anyone.other_fields, anyone.reads_credentials)
+    if withheld and anyone.admitted and AUTHENTICATED not in refusals:
+        trials = (Trial(withheld), Trial(withheld, makes_up=True))
+        if not any(walk_as(AUTHENTICATED, trial).admitted for trial in trials):
+            made_up = next(walk for walk in walks if walk.trial == trials[1])
+            if _wants_credentials(made_up):
+                refusals = {AUTHENTICATED: made_up.blamed, **refusals}
     is_vague = any(answer is None for _, answer in anyone.questions)
     may_exempt = bool(anyone.questions) and (is_vague or not anyone.refused)
     questions = [(q, walk.caller, answer) for walk in walks for q, answer in walk.questions]
-    return Verdict(refusals, heap, may_exempt, questions)
+    return Verdict(refusals, left, may_exempt, questions)
+
+
+def _wants_credentials(walk: Walk) -> bool:
+    """Whether the refusal says that what was withheld is a credential."""
+    if walk.answer is not Answer.DENIAL:
+        return walk.answer is Answer.CHALLENGE
+    is_secret = walk.last_test is not None and credentials.names_secret(walk.last_test)
+    return is_secret or any(map(credentials.is_likely, walk.trial.withheld))
 
 
 def _shared(value: Value) -> Value:

@@ -25,7 +25,7 @@ from ...evaluation.values import (
 )
 from ...python import nodes as n
 from ...python.text import last_name
-from . import expressions, library
+from . import expressions, library, lookups
 from .decorators import guarding, is_guard
 from .values import HANDLER, UNKNOWN, Absent, Closure, Model, Part, Several, Stop, Varying, lifted
 
@@ -54,14 +54,14 @@ def evaluate_call(w: Walk, node: n.Call) -> Value:
     if any(type(argument) is n.Star for argument in node.args) and UNKNOWN in positional:
         named[OPEN] = UNKNOWN
     name = last_name(node.func)
-    if owner is MISSING:
-        callee = w.evaluate(node.func)
-        if callee is UNKNOWN and positional[:1] == [Part.REQUEST]:
-            w.admit()  # it may be a view that was looked up
-    elif (result := library.call_method(w, node, owner, positional, named)) is not MISSING:
-        return result
-    else:
-        callee = w.attribute(owner, name)
+    if type(node.func) is n.Attr:
+        result = library.call_method(w, node, owner, positional, named)
+        if result is MISSING:
+            result = call(w, w.attribute(owner, name), positional, named, name, is_awaited)
+        return lookups.after_call(w, node.func, result)
+    callee = w.evaluate(node.func)
+    if callee is UNKNOWN and positional[:1] == [Part.REQUEST]:
+        w.admit()  # it may be a view that was looked up
     return call(w, callee, positional, named, name, is_awaited)
 
 

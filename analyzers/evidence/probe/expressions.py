@@ -15,6 +15,7 @@ from . import calls, members, request
 from .values import (
     FALSY,
     HANDLER,
+    MADE_UP,
     TRUTHY,
     UNKNOWN,
     VAGUE,
@@ -38,6 +39,7 @@ _COMPARISONS: dict[str, Callable[[Value, Value], Value]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
 _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
+_SWITCH_VALUES = frozenset({"1", "true", "yes", "on", "ok", "accepted"})
 _MOST_ITEMS = 200
 
 
@@ -171,13 +173,15 @@ def _subscript(w: Walk, owner: Value, index: n.Expr) -> Value:
         return VAGUE
     if type(owner) is Part:
         value = request.item(w, owner, key_name(key, index))
-        if type(value) is Absent and owner is not Part.REQUEST:
+        if type(value) is Absent and value.value is None and owner is not Part.REQUEST:
             raise Stop  # a KeyError
         return value
     if is_tuple(owner) and type(key) is int and UNKNOWN not in owner:
         return owner[key] if -len(owner) <= key < len(owner) else UNKNOWN
     if is_concrete(bare(owner)) or type(owner) is Varying:
         return apply(operator.getitem, owner, key)
+    if isinstance(owner, Dict) and is_lacking(key) and not owner.holds_settings:
+        raise Stop  # a KeyError
     return members.entry(w, owner, key)
 
 
@@ -190,10 +194,19 @@ def key_name(key: Value, written: n.Expr) -> str:
 
 def _compare(w: Walk, op: str, written: n.Expr, right: Value) -> Value:
     left = evaluate(w, written)
+    if op == "in" and type(right) is Part:
+        found = request.item(w, right, key_name(left, written))
+        return Absent(found.value is not None) if type(found) is Absent else UNKNOWN
+    return compared(w, op, left, right)
+
+
+def compared(w: Walk, op: str, left: Value, right: Value) -> Value:
+    for sent, wanted in ((left, right), (right, left)):
+        if type(sent) is Absent and sent.is_required and op == "==" and wanted is None:
+            return Absent(False)
+        if type(sent) is Absent and sent.value == MADE_UP and _is_guessable(wanted):
+            return UNKNOWN
     if op == "in":
-        if type(right) is Part:
-            found = request.item(w, right, key_name(left, written))
-            return Absent(False) if type(found) is Absent else UNKNOWN
         if isinstance(right, Dict):
             right = tuple(right) if right and not right.open else UNKNOWN
         if is_lacking(right) and not bare(right):
@@ -210,6 +223,11 @@ def _compare(w: Walk, op: str, written: n.Expr, right: Value) -> Value:
     if op in ("is", "==") and _is_singleton(left) and _is_singleton(right):
         return left is right
     return apply(_COMPARISONS[op], left, right)
+
+
+def _is_guessable(value: Value) -> bool:
+    texts = value if is_tuple(value) else [value]
+    return any(isinstance(text, str) and text.lower() in _SWITCH_VALUES for text in texts)
 
 
 def _is_singleton(value: Value) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from functools import partial
 from typing import TYPE_CHECKING
@@ -25,7 +26,7 @@ from ...evaluation.values import (
 from ...python import nodes as n
 from ...python.text import last_name
 from ..cover import AUTHENTICATED, RATE_LIMITED
-from . import calls, decorators, expressions, inherited, members, request
+from . import calls, decorators, expressions, inherited, lookups, members, request
 from .values import (
     HANDLER,
     TRUTHY,
@@ -56,17 +57,14 @@ _TEXT_METHODS = frozenset(
     | {"decode", "match", "fullmatch", "search", "count", "find"}
 )
 _GROWING = frozenset({"append", "add", "extend", "update", "insert", "remove", "discard", "pop"})
-_LOOKUP = re.compile(
-    r"(?!.*(create|default|guest|anon|or_))_?a?(get|find|fetch|load|lookup|select|query|filter|where"
-    r"|exec|scalar|first|one|exists|verify|check|valid|is_valid|authenticate|compare_digest|hget"
-    r"|constant_time_compare|safe_str_cmp|issubset|intersection|has_)\w*"
-)
 _RESPONSES = re.compile(
     r"redirect\w*|\w*[rR]esponse\w*|jsonify|render(_template)?|unauthorized|needs_refresh"
 )
 _SAME_VALUE = frozenset({"dict", "list", "set", "tuple", "frozenset", "sorted", "bool"})
+_EQUALITIES = frozenset({"compare_digest", "constant_time_compare", "safe_str_cmp"})
 _THREADS = frozenset({"run_in_threadpool", "run_sync", "to_thread"})
 _ADAPTERS = frozenset({"ensure_sync", "ensure_async", "sync_to_async", "async_to_sync"})
+_IS_PREFLIGHT = apply(operator.eq, request.METHOD, "OPTIONS")
 _OF_REQUEST = {
     **dict.fromkeys(("Request", "HTTPConnection", "ASGIConnection", "WebSocket"), Part.REQUEST),
     "Headers": Part.HEADERS,
@@ -104,11 +102,11 @@ def call_method(
     if name == "get" and positional and (isinstance(owner, Dict) or isinstance(first, str)):
         return members.entry(w, owner, first, default)
     if type(owner) is Absent:
-        is_empty = plain_truth(owner) is False and name != "isdisjoint"
-        is_found = is_lacking(owner) and _LOOKUP.fullmatch(name)
-        return (
-            Absent(default if name == "get" else None) if is_empty or is_found else Absent(UNKNOWN)
-        )
+        if name == "get" and is_lacking(owner):
+            return Absent(default)
+        if is_lacking(owner) and (found := lookups.on_result(w, name)) is not MISSING:
+            return found
+        return Absent(None if plain_truth(owner) is False and name != "isdisjoint" else UNKNOWN)
     return MISSING
 
 
@@ -142,18 +140,23 @@ def call_unknown(
     if isinstance(callee, Object) and not isinstance(callee.maker, Class):
         return inherited.call_scheme(w, callee.maker, callee)
     is_library = isinstance(callee, External)
-    if any(map(is_lacking, values)):
+    is_given_lacking = any(map(is_lacking, values))
+    if is_given_lacking:
         if (is_library and LIBRARY_CHECK.fullmatch(callee.name)) or name.endswith("_or_404"):
             raise Stop
-        if _LOOKUP.fullmatch(name):
-            return Absent(positional[1] if name == "get" and key == "" and positional[1:] else None)
+        if name in _EQUALITIES and len(values) == 2:
+            return expressions.compared(w, "==", *values)
+        if name == "get" and key == "" and positional[1:]:
+            return Absent(positional[1])
+    if (found := lookups.by_argument(w, name, values)) is not MISSING:
+        return found
     if _RESPONSES.fullmatch(name) and not name.startswith("get_"):
         return TRUTHY
     if is_library and name[:1].isupper():
         return Object(callee, Arguments(w.m, NOWHERE, positional, named))
     if any(type(value) is Varying for value in values):
         return VAGUE
-    return Absent(UNKNOWN) if any(map(is_lacking, values)) else UNKNOWN
+    return Absent(UNKNOWN) if is_given_lacking else UNKNOWN
 
 
 def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[str, Value]) -> Value:
@@ -162,6 +165,8 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
         return _builtin(w, name, positional)
     if package == "inspect" or name.endswith("coroutinefunction") or key == "typing.get_type_hints":
         return first if name.startswith("mark") else UNKNOWN  # they look, and call nothing
+    if key == "os.getenv":
+        return w.optional_setting(named.get("default", [*positional, None, None][1]))
     if name == "abort" and package:
         w.refused = True
         raise Stop
@@ -186,6 +191,7 @@ def _known(w: Walk, key: str, name: str, positional: list[Value], named: dict[st
 def _of_auth_library(w: Walk, key: str, positional: list[Value], named: dict[str, Value]) -> Value:
     if key == "flask_jwt_extended.verify_jwt_in_request":
         is_optional = named.get("optional", next(iter(positional), False)) is not False
+        is_optional |= w.truth(_IS_PREFLIGHT) is not False
         if not is_optional and w.lacks(AUTHENTICATED):
             raise Stop
         return UNKNOWN

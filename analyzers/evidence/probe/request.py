@@ -13,31 +13,22 @@ from ...evaluation.machine import Machine
 from ...evaluation.values import MISSING, Class, Value
 from ...routes.frameworks.django_settings import has_settings, setting
 from ..cover import AUTHENTICATED, AUTHORIZED, CSRF
-from . import names
+from . import credentials, names
+from .credentials import IDENTITY, Field
 from .samples import Sample
-from .values import TRUTHY, UNKNOWN, Absent, Part, Varying, apply, is_tuple, lifted
+from .values import FALSY, MADE_UP, TRUTHY, UNKNOWN, Absent, Part, Varying, apply, is_tuple, lifted
 
 if TYPE_CHECKING:
     from .walk import Walk
 
-_AUTH = r"auth(?!or(?!i[sz]))"
-_CREDENTIAL = rf"{_AUTH}|token|api.?key|secret|signature|session|jwt|credential|password"
-_IDENTITY = rf"user(?!.?agent)|{_AUTH}|token|principal|account|claims|identity|log(ged.?)?in"
-_CREDENTIAL_NAMES = {
-    Part.HEADERS: re.compile(rf"{_CREDENTIAL}|remote.user|(access|admin|app|private).key", re.I),
-    Part.COOKIES: re.compile(rf"{_CREDENTIAL}|^sid$", re.I),
-    Part.QUERY: re.compile(r"^((api|access|auth|secret).?(key|token)|token|jwt)$", re.I),
-    Part.SESSION: re.compile(rf"{_IDENTITY}|^uid$|admin|email", re.I),
-}
-IDENTITY = re.compile(_IDENTITY, re.I)
 _CSRF = re.compile(r"[cx]srf", re.I)
 _RIGHTS = re.compile(
-    r"(is_)?(admin|super_?user|staff|moderator|owner)|(user_)?(roles?|perm(ission)?s|scopes|groups)"
+    r"(is_)?(admin|super_?user|staff|moderator|owner)|(user_)?(roles?|perm(ission)?s|scopes?|groups)"
     r"|(has|check)_\w*(perm|role|scope|access|right|priv)\w*|can(_\w+)?|is_\w*admin\w*|role_names?"
 )
 _ANONYMOUS = {
     "is_authenticated": False, "is_anonymous": True, "is_active": False, "is_staff": False,
-    "is_superuser": False, "id": None, "pk": None,
+    "is_superuser": False, "id": None, "pk": None, "groups": FALSY,
 }  # fmt: skip
 _PARTS = {
     **dict.fromkeys(("headers", "META", "environ"), Part.HEADERS),
@@ -108,7 +99,7 @@ def attribute(w: Walk, part: Part, name: str, default: Value = None) -> Value:
 
 def store(w: Walk, name: str, value: Value) -> None:
     if IDENTITY.search(name):
-        w.lacks(AUTHENTICATED)
+        w.consulted.add(AUTHENTICATED)
         w.heap[name] = value
 
 
@@ -121,9 +112,15 @@ def item(w: Walk, part: Part, name: str, default: Value = None) -> Value:
     if _CSRF.search(name):
         is_sent = part in (Part.HEADERS, Part.FORM)  # a forged request does carry the cookies
         return Absent(default) if is_sent and w.lacks(CSRF) else UNKNOWN
-    credential = _CREDENTIAL_NAMES.get(part)
-    if credential and credential.search(name) and w.lacks(AUTHENTICATED):
-        return Absent(default)
+    field = Field(part, name)
+    if credentials.is_usual(field):
+        if w.lacks(AUTHENTICATED):
+            return Absent(default)
+    elif field in w.trial.withheld:
+        is_made_up = w.trial.makes_up and part is not Part.SESSION  # which only the app can write
+        return Absent(MADE_UP if is_made_up else default)
+    elif credentials.is_possible(field):
+        w.other_fields.add(field)
     return right(w, name) if part is Part.SESSION else UNKNOWN
 
 

@@ -57,6 +57,7 @@ class Absent(Entity):
     """What the code sees in place of something that the caller lacks, or computes from that."""
 
     value: Value = None
+    is_required: bool = False  # the framework refuses a request without it
 
 
 class Varying(Entity):
@@ -91,6 +92,9 @@ class Stop(Exception):
 
 VAGUE = Varying(lambda sample: UNKNOWN)
 """Depends on the route, in a way that is not understood."""
+MADE_UP = "\0"
+"""What a caller sends who does not know the secret."""
+_MADE_UP_BYTES = MADE_UP.encode()
 
 
 def is_tuple(value: Value) -> TypeGuard[tuple[Value, ...]]:
@@ -109,7 +113,10 @@ def bare(value: Value) -> Value:
 
 def is_lacking(value: Value) -> bool:
     """Whether it is as good as no credential: a default such as "guest" is not."""
-    return type(value) is Absent and (type(value.value) is Mark or not value.value)
+    if type(value) is not Absent:
+        return False
+    held = value.value
+    return type(held) is Mark or not held or held == MADE_UP or held == _MADE_UP_BYTES
 
 
 def apply(operation: Callable[..., Value], *values: Value) -> Value:

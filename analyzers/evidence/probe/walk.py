@@ -14,8 +14,9 @@ from ...python import nodes as n
 from ...python.text import last_name
 from ...python.walk import find_all, walk
 from ...routes.model import Route
-from ..cover import CSRF, RATE_LIMITED, SAFE_METHODS, methods_of
+from ..cover import AUTHENTICATED, CSRF, RATE_LIMITED, SAFE_METHODS, methods_of
 from . import calls, expressions, members
+from .credentials import Answer, Field, answer_in
 from .samples import always
 from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, is_tuple, joined, plain_truth
 
@@ -34,6 +35,17 @@ class State(NamedTuple):
     vars: dict[str, Value]
     heap: Heap
     result: Value = None
+
+
+class Trial(NamedTuple):
+    """What more is supposed of a caller who has no credentials."""
+
+    withheld: frozenset[Field] = frozenset()  # these are taken for credentials too
+    makes_up: bool = False  # and it sends some text in them
+    is_unconfigured: bool = False  # no optional setting has been given a value
+
+
+PLAIN_TRIAL = Trial()
 
 
 class Frame(Entity):
@@ -60,15 +72,22 @@ class Walk:
     member_after = members.member_after
     call = calls.call
 
-    def __init__(self, route: Route, caller: str | None, heap: Heap) -> None:
+    def __init__(
+        self, route: Route, caller: str | None, heap: Heap, trial: Trial = PLAIN_TRIAL
+    ) -> None:
         """`caller` is the kind of evidence whose absence is tried; none for a caller with all."""
         self.m = route.machine
         self.route = route
         self.caller = caller
+        self.trial = trial
         self.heap = dict(heap)
         self.frames: list[Frame] = []
         self.admitted: list[Heap] = []  # once for each path that gets through
         self.consulted = set[str]()
+        self.reads_credentials = self.reads_optional_setting = False
+        self.other_fields = set[Field]()  # read, and maybe credentials of an unusual name
+        self.answer: Answer | None = None  # the last refusal met, while some are withheld
+        self.last_test: n.Expr | None = None
         self.questions: list[tuple[Varying, bool | None]] = []
         self.refused = False  # some path did not get through
         self.blamed: Value = None  # the class or method whose test was met last
@@ -82,7 +101,13 @@ class Walk:
 
     def lacks(self, kind: str) -> bool:
         self.consulted.add(kind)
+        self.reads_credentials |= kind == AUTHENTICATED
         return kind == self.caller
+
+    def optional_setting(self, unset: Value) -> Value:
+        """A secret that nobody has set is equal to a credential that nobody has sent."""
+        self.reads_optional_setting = True
+        return unset if self.trial.is_unconfigured else UNKNOWN
 
     def admit(self) -> None:
         self.admitted.append({key: value for key, value in self.heap.items() if type(key) is str})
@@ -163,6 +188,8 @@ class Walk:
 
     def _statement(self, node: n.Stmt) -> None:
         frame = self.frame
+        if self.trial.withheld and isinstance(node, n.Raise | n.Return | n.Evaluate | n.Assign):
+            self.answer = answer_in(node) or self.answer
         match node:
             case n.Assign(targets, value) if value:
                 result = self.evaluate(value)
@@ -207,6 +234,7 @@ class Walk:
 
     def _branch(self, node: n.If, rest: list[n.Stmt]) -> None:
         test = self.evaluate(node.test)
+        self.last_test = node.test
         limits: dict[int, tuple[n.If, bool | None]] = self.m.shared.setdefault("limit tests", {})
         if id(node) not in limits:
             limits[id(node)] = node, _when_over_limit(node, rest)
