@@ -44,7 +44,8 @@ def test_a_large_class_is_bounded_and_its_members_can_be_asked_for(project):
     assert "Doc(" not in match["declaration"]
     for part in ("def __init__(", "def include_router(", "def add_middleware("):
         assert part in match["declaration"] or part[4:-1] in match["leftOut"]
-    session = texts(project, "sqlalchemy.orm.Session")[0]
+    environment = Environment(Packages(open_workspace(project.root)), Store(project.root))
+    session = look_up(environment, "sqlalchemy.orm.Session", room=11_000).matches[0].declaration
     assert "more overloads: ask for Session.execute\n    def execute(" in session
     assert "response_model" in texts(project, "fastapi.FastAPI.get")[0]
 
