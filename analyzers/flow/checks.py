@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..evaluation.values import External
 from ..python import nodes as n
 from ..python.text import last_name
+from ..python.walk import find_all
 from .values import DANGERS, HOST, PATH, UNLISTED, UNRESOLVED, UNTRUSTED, Text
 
 if TYPE_CHECKING:
@@ -65,8 +66,9 @@ def verdicts_of(frame: Frame, test: n.Expr) -> Verdicts:
         true, false, either = (
             [c for part in column for c in part] for column in zip(*parts, strict=True)
         )
-        # `x and x not in ALLOWED` is false for an allowed x, and for an empty one.
-        return Verdicts(true, false, either)
+        if test.op == "or":
+            return Verdicts(_shown_by_all(frame, test, true), false, either)
+        return Verdicts(true, _shown_by_all(frame, test, false), either)
     if type(test) is n.Compare:
         return _of_comparison(frame, test)
     if isinstance(test, n.Await | n.Walrus):
@@ -86,6 +88,23 @@ def verdicts_of(frame: Frame, test: n.Expr) -> Verdicts:
         frame.definitions[test.id] = definition
         return found if any(found) else Verdicts([], [], _of_parts(frame, test, 0))
     return Verdicts([], [], _of_parts(frame, test, 0)) if type(test) is n.Attr else NONE
+
+
+def _shown_by_all(frame: Frame, test: n.BoolOp, clearances: Clearances) -> Clearances:
+    """Any operand may decide the outcome, so each must be about the value.
+
+    `not x or x in ALLOWED` is true for an allowed x and for an empty one; `x in ALLOWED or flag`
+    is true for any.
+    """
+
+    def names_in(node: n.Expr) -> set[str]:
+        names = {name.id for name in find_all(n.Name, [node])}
+        sources = [frame.definitions[name] for name in names if name in frame.definitions]
+        return names | {name.id for name in find_all(n.Name, sources)}
+
+    operands = [names_in(value) for value in test.values] if clearances else []
+    subjects = ((clearance, names_in(clearance[0])) for clearance in clearances)
+    return [c for c, names in subjects if not any(map(names.isdisjoint, operands))]
 
 
 def _among(frame: Frame, given: n.Expr, allowed: n.Expr) -> Clearances:
