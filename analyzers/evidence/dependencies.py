@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...core.diagnostics import Place
+from ..evaluation.arguments import Arguments
 from ..evaluation.classes import library_bases
-from ..evaluation.values import Class, Either, Function, Object, Value
+from ..evaluation.machine import Machine
+from ..evaluation.values import NOWHERE, Class, Either, Function, Object, Value
 from ..python import nodes as n
 from ..python.walk import find_all
 from ..routes.model import Route
@@ -18,17 +20,18 @@ from .libraries import dependency_kinds
 from .overrides import is_overridden
 from .probe import calls, request
 from .probe.inherited import is_scheme
-from .probe.values import UNKNOWN, Absent, Part, Stop, lifted
+from .probe.values import UNKNOWN, Absent, Part, Stop, is_concrete, is_tuple, lifted
 from .probe.walk import Walk
 from .verdicts import Gate, admit
 
+Scopes = tuple[Value, ...]
 _PARTS = {"header": Part.HEADERS, "cookie": Part.COOKIES, "query": Part.QUERY, "form": Part.FORM}
 _CONTEXT = {"headers": Part.HEADERS, "cookies": Part.COOKIES}
 _REQUEST_TYPES = ("Request", "HTTPConnection", "WebSocket", "ASGIConnection")
 _DEEPEST = 12
 
 
-def root_dependencies(route: Route, outer: list[Link]) -> Iterator[tuple[Value, Place]]:
+def root_dependencies(route: Route, outer: list[Link]) -> Iterator[tuple[Value, Place, Scopes]]:
     """Those that the route itself asks for, each with where it does."""
     m = route.machine
     if route.entry.framework.passing is not Passing.INJECTED:
@@ -38,11 +41,17 @@ def root_dependencies(route: Route, outer: list[Link]) -> Iterator[tuple[Value, 
         if link.kind == "dependency" and not link.provides and isinstance(marker, Object):
             provider = marker.arguments.get(0, "dependency")
             if not _is_bare_scheme(provider):
-                yield provider, link.place
+                yield provider, link.place, _scopes(m, marker)
     for item in _inputs_of(route, route.callable.target):
         provider = m.read(item.provider)
         if item.source == "dependency" and not _is_idle_scheme(item, provider):
-            yield provider, route.handler_place or route.registration
+            yield provider, route.handler_place or route.registration, _scopes(m, item.options)
+
+
+def _scopes(m: Machine, marker: Object | None) -> Scopes:
+    """Those of `Security(provider, scopes=[...])`, which reach every dependency below it."""
+    given = lifted(m, marker.arguments.raw(None, "scopes")) if marker else None
+    return given if is_tuple(given) and is_concrete(given) else ()
 
 
 def within(route: Route, provider: Value, depth: int = _DEEPEST) -> Iterator[Value]:
@@ -53,11 +62,11 @@ def within(route: Route, provider: Value, depth: int = _DEEPEST) -> Iterator[Val
             yield from within(route, route.machine.read(item.provider), depth - 1)
 
 
-def dependency_gate(route: Route, provider: Value, place: Place) -> Gate:
+def dependency_gate(route: Route, provider: Value, place: Place, scopes: Scopes) -> Gate:
     # Litestar finds a dependency's own dependencies by name, so they may differ by route.
     is_by_name = route.entry.framework.name == "litestar"
     key = tuple(map(id, within(route, provider))) if is_by_name else id(provider)
-    return Gate(key, name_for(route, provider), place, partial(_run, provider))
+    return Gate((key, scopes), name_for(route, provider), place, partial(_run, provider, scopes))
 
 
 def name_for(route: Route, provider: Value) -> str:
@@ -65,12 +74,12 @@ def name_for(route: Route, provider: Value) -> str:
     return name_of(provider if is_instance else unwrap(route.machine, provider).target)
 
 
-def _run(provider: Value, w: Walk) -> None:
-    _provide(w, provider, _DEEPEST)
+def _run(provider: Value, scopes: Scopes, w: Walk) -> None:
+    _provide(w, provider, scopes, _DEEPEST)
     admit(w)
 
 
-def _provide(w: Walk, provider: Value, depth: int) -> Value:
+def _provide(w: Walk, provider: Value, scopes: Scopes, depth: int) -> Value:
     m, route = w.m, w.route
     if isinstance(provider, Either) or not depth or is_overridden(m, provider):
         return UNKNOWN
@@ -80,9 +89,9 @@ def _provide(w: Walk, provider: Value, depth: int) -> Value:
     for item in _inputs_of(route, _owner(route, provider)):
         inner = m.read(item.provider)
         if item.source != "dependency":
-            named[item.name] = _input(w, item)
+            named[item.name] = _input(w, item, scopes)
         elif not _is_idle_scheme(item, inner):
-            named[item.name] = _provide(w, inner, depth - 1)
+            named[item.name] = _provide(w, inner, scopes + _scopes(m, item.options), depth - 1)
     if isinstance(provider, Object) and any(map(is_scheme, library_bases(m, provider.maker))):
         provider = _rebuilt(w, provider)
     return w.call(provider, [], named)
@@ -99,9 +108,13 @@ def _rebuilt(w: Walk, scheme: Object) -> Value:
     return calls.instantiate(w, scheme.maker, *calls.arguments_of(w, scheme.arguments))
 
 
-def _input(w: Walk, item: Input) -> Value:
+def _input(w: Walk, item: Input, scopes: Scopes) -> Value:
     if item.source == "context":
         names = [base.last for base in library_bases(w.m, getattr(item.type, "origin", item.type))]
+        if "SecurityScopes" in names:
+            w.made.append(Object(item.type, Arguments(w.m, NOWHERE)))
+            w.heap[id(w.made[-1]), "scopes"] = scopes
+            return w.made[-1]
         is_request = item.name in ("request", "scope", "state") or any(
             name in _REQUEST_TYPES for name in names
         )

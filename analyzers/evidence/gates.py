@@ -25,6 +25,7 @@ _REQUEST = Part.REQUEST
 _ANY_OTHERS = {calls.OPEN: UNKNOWN}
 _IS_SOCKET = Varying(lambda sample: sample.method == "WS")
 _DJANGO_HOOKS = ("process_request", "process_view")
+_BACKEND_RUNNERS = ("starlette.AuthenticationMiddleware", "fastapi.AuthenticationMiddleware")
 _LEADING_STATEMENTS = 4
 
 
@@ -36,6 +37,10 @@ def link_gate(route: Route, link: Link) -> Gate | None:
         target, given = target.arguments.get(0, "middleware"), target.arguments
     if link.kind == "middleware" and given and given.has("dispatch"):
         target, given = given.get(None, "dispatch"), None
+    if given and library_key(target) in _BACKEND_RUNNERS:
+        backend = given.get(None, "backend")
+        run = partial(_backend, backend)
+        return Gate(link, name_of(backend), link.place, run) if calls.is_own(backend) else None
     if not (calls.is_own(target) or library_key(target) == USER_TEST):
         return None
     run: Callable[[Walk], object]
@@ -89,6 +94,12 @@ def _admit_on_silence(w: Walk, answer: Value) -> None:
 
 def _guard(function: Value, w: Walk) -> None:
     w.call(function, [_REQUEST, Part.OPTIONS], {})
+    admit(w)
+
+
+def _backend(backend: Value, w: Walk) -> None:
+    """Starlette refuses the request only if the backend raises."""
+    w.call(w.attribute(backend, "authenticate"), [_REQUEST], {})
     admit(w)
 
 

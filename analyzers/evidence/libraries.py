@@ -46,7 +46,8 @@ def dependency_kinds(provider: Value) -> tuple[str, ...]:
     if not (isinstance(provider, Object) and isinstance(provider.maker, External)):
         return ()
     key, given = provider.maker.key, provider.arguments
-    if key == "fastapi_users.current_user" and is_strict(given) and not given.positional:
+    is_plain = is_strict(given) and not (given.positional or given.open)
+    if key in ("fastapi_users.current_user", "fastapi_users.current_user_token") and is_plain:
         return PRIVILEGED if given.get(None, "superuser") is True else SIGNED_IN
     known = {
         "fastapi_login.LoginManager": SIGNED_IN,

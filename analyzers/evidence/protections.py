@@ -28,10 +28,12 @@ from .probe.decorators import app_setting
 from .probe.members import items_of
 from .probe.names import member_or
 from .probe.values import lifted
+from .probe.walk import checked_methods
 
 _SESSION = "rest_framework.authentication.SessionAuthentication"
 _THROTTLES = ("UserRateThrottle", "AnonRateThrottle", "AuthRateThrottle", "SimpleRateThrottle")
 _CHOOSERS = {"authentication_classes": "get_authenticators", "throttle_classes": "get_throttles"}
+_UNSAFE_METHODS = ("POST", "PUT", "PATCH", "DELETE")
 _WTF_CALL = re.compile(r"flask_wtf\..*CSRFProtect")
 _WTF_WORDS = frozenset({"CSRFProtect", "init_app", "exempt"})
 
@@ -91,6 +93,9 @@ class Protections:
         place, exempt = self._wtf_setup
         switches = ("WTF_CSRF_ENABLED", "WTF_CSRF_CHECK_DEFAULT")
         if place is None or any(app_setting(route, name, True) is not True for name in switches):
+            return None
+        checked = app_setting(route, "WTF_CSRF_METHODS", _UNSAFE_METHODS)
+        if not set(checked_methods(route, CSRF)) <= set(items_of(checked) or ()):
             return None
         own = [route.view.target, *route.routers]
         if any(library_key(value) == "flask_wtf.exempt" for value in decorators) or any(

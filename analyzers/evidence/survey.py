@@ -64,7 +64,7 @@ class Survey:
                 target = given.raw(None, "dispatch", link.target) if given else link.target
                 yield from (Cover(*named, link.place) for named in self.declared.matching(target))
         if self.declared:
-            used = [(x, place) for provider, place in roots for x in within(route, provider)]
+            used = [(x, place) for provider, place, _ in roots for x in within(route, provider)]
             if isinstance(cls := route.view.target, Class):
                 used += [(base, cls.place) for base in mro_of(route.machine, cls)]
             for target, place in used:

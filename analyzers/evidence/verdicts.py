@@ -75,17 +75,20 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
     """It refuses a kind of caller if no path admits them, while some path admits another."""
     walks, refusals = list[Walk](), dict[str, Value]()
 
-    def walk_as(caller: str | None, trial: Trial = PLAIN_TRIAL) -> Walk:
+    def walk_as(caller: str | None, trial: Trial) -> Walk:
         walk = _walk(gate, Walk(route, caller, heap if caller == AUTHENTICATED else {}, trial))
         walks.append(walk)
-        if walk.admitted or not walk.reads_optional_setting or trial.is_unconfigured:
+        if walk.admitted or not walk.reads_optional_setting or trial.is_configured is False:
             return walk
-        return walk_as(caller, trial._replace(is_unconfigured=True)) if caller else walk
+        if caller:
+            return walk_as(caller, trial._replace(is_configured=False))
+        # It may refuse everybody until its secret is set.
+        return walk if trial.is_configured else walk_as(None, Trial(is_configured=True))
 
-    anyone, left = walk_as(None), heap
+    anyone, left = walk_as(None, PLAIN_TRIAL), heap
     for caller in _CALLERS if anyone.admitted else ():
         if caller in anyone.consulted:
-            walk = walk_as(caller)
+            walk = walk_as(caller, anyone.trial)
             if not walk.admitted:
                 refusals[caller] = walk.blamed
             elif caller == AUTHENTICATED:
@@ -93,7 +96,7 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
                 left = {name: _shared(value) for name, value in left.items()}
     withheld = credentials.suspects(anyone.other_fields, anyone.reads_credentials)
     if withheld and anyone.admitted and AUTHENTICATED not in refusals:
-        trials = (Trial(withheld), Trial(withheld, makes_up=True))
+        trials = [anyone.trial._replace(withheld=withheld, makes_up=x) for x in (False, True)]
         if not any(walk_as(AUTHENTICATED, trial).admitted for trial in trials):
             made_up = next(walk for walk in walks if walk.trial == trials[1])
             if _wants_credentials(made_up):
@@ -109,7 +112,7 @@ def _wants_credentials(walk: Walk) -> bool:
     if walk.answer is not Answer.DENIAL:
         return walk.answer is Answer.CHALLENGE
     is_secret = walk.last_test is not None and credentials.names_secret(walk.last_test)
-    return is_secret or any(map(credentials.is_likely, walk.trial.withheld))
+    return is_secret or any(map(credentials.is_hinted, walk.trial.withheld))
 
 
 def _shared(value: Value) -> Value:

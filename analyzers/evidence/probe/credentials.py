@@ -20,10 +20,9 @@ _USUAL = {
     Part.SESSION: re.compile(rf"{_IDENTITY}|^uid$|admin|email|^roles?$|^(member|staff)_?id$", re.I),
 }
 _LIKELY = re.compile(
-    r"(^|[-_])(key|pass(word|code|phrase)?|pin|secret|token|sig|hmac|ticket|access|remember"
-    r"|partner|client)$",
-    re.I,
+    r"(^|[-_])(key|pass(word|code|phrase)?|pin|secret|token|sig|hmac|ticket)$", re.I
 )
+_HINT = re.compile(r"(^|[-_])(access|remember|partner|client)$", re.I)
 _FOR_ANYONE = re.compile(r"idempoten|captcha|turnstile", re.I)
 # What any client sends, or is told how to.
 _ORDINARY = re.compile(
@@ -60,8 +59,8 @@ def is_possible(field: Field) -> bool:
     return field.part in _USUAL and not is_ordinary
 
 
-def is_likely(field: Field) -> bool:
-    return bool(_LIKELY.search(field.name))
+def is_hinted(field: Field) -> bool:
+    return bool(_LIKELY.search(field.name) or _HINT.search(field.name))
 
 
 def suspects(fields: set[Field], reads_usual: bool) -> frozenset[Field]:
@@ -69,7 +68,7 @@ def suspects(fields: set[Field], reads_usual: bool) -> frozenset[Field]:
     likely = frozenset(
         field
         for field in fields
-        if is_likely(field) and not (reads_usual and field.part is Part.QUERY)
+        if _LIKELY.search(field.name) and not (reads_usual and field.part is Part.QUERY)
     )
     return likely or frozenset(fields if len(fields) == 1 and not reads_usual else ())
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...evaluation.arguments import Arguments
+from ...evaluation.machine import Machine
 from ...evaluation.values import NOWHERE, Dict, Object, Value, library_key
 from ...routes.model import Route
 from ..cover import AUTHORIZED, CSRF, PRIVILEGED, RATE_LIMITED, SIGNED_IN
@@ -40,6 +41,7 @@ _DECORATORS: dict[str, tuple[str, ...]] = {
     }.items()
     for key in keys.split()
 }
+_LIMITERS = ("slowapi.", "flask_limiter.")
 # Each option makes the guard let some callers through, unless it has this value.
 _STRICT = {"optional": False, "block": True, "exempt_when": None, "methods": None, "method": None}
 
@@ -66,7 +68,20 @@ def decorator_kinds(route: Route, target: Value, given: Arguments | None) -> tup
         return ()
     if key == "flask_httpauth.login_required" and given.get(None, "role") is not None:
         return PRIVILEGED
+    if key.startswith(_LIMITERS) and not is_limiting(route, target):
+        return ()
     return _DECORATORS.get(key, ())
+
+
+def is_limiting(route: Route, method: Value) -> bool:
+    """Whether the limiter that has this method is switched on."""
+    limiter = (method.maker if isinstance(method, Object) else method).owner
+    if isinstance(limiter, Object) and any(
+        lifted(route.machine, limiter.arguments.raw(None, name, True)) is not True
+        for name in ("enabled", "auto_check")
+    ):
+        return False
+    return app_setting(route, "RATELIMIT_ENABLED", True) is True
 
 
 def is_strict(given: Arguments) -> bool:
@@ -75,10 +90,13 @@ def is_strict(given: Arguments) -> bool:
 
 def app_setting(route: Route, name: str, default: Value) -> Value:
     """Of a Flask app's config."""
-    m = route.machine
-    app = m.shared.get("latest flask app")
-    config = app.attrs.get("config") if isinstance(app, Object) else None
+    m, config = route.machine, app_config(route.machine)
     return lifted(m, config[name]) if isinstance(config, Dict) and name in config else default
+
+
+def app_config(m: Machine) -> Value:
+    app = m.shared.get("latest flask app")
+    return app.attrs.get("config", UNKNOWN) if isinstance(app, Object) else UNKNOWN
 
 
 def guarding(w: Walk, decorator: Value, given: Arguments | None, view: Value) -> Value:

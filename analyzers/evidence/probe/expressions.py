@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...evaluation.values import Class, Dict, External, Function, Generic, Object, Value
+from ...evaluation.values import MISSING, Class, Dict, External, Function, Generic, Object, Value
 from ...python import nodes as n
 from ...python.text import as_text
 from . import calls, members, request
@@ -180,9 +180,9 @@ def _subscript(w: Walk, owner: Value, index: n.Expr) -> Value:
         return owner[key] if -len(owner) <= key < len(owner) else UNKNOWN
     if is_concrete(bare(owner)) or type(owner) is Varying:
         return apply(operator.getitem, owner, key)
-    if isinstance(owner, Dict) and is_lacking(key) and not owner.holds_settings:
+    if isinstance(owner, Dict) and owner and is_lacking(key) and bare(key) not in owner:
         raise Stop  # a KeyError
-    return members.entry(w, owner, key)
+    return members.entry(w, owner, key, MISSING)
 
 
 def key_name(key: Value, written: n.Expr) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...auth import LIBRARY_CHECK
 from ...evaluation.arguments import Arguments
+from ...evaluation.settings import holds_settings
 from ...evaluation.values import (
     MISSING,
     NOWHERE,
@@ -211,6 +212,13 @@ def _of_auth_library(w: Walk, key: str, positional: list[Value], named: dict[str
 def _builtin(w: Walk, name: str, given: list[Value]) -> Value:
     first, second, third = [*given, None, None, None][:3]
     if name == "getattr" and isinstance(second, str):
+        is_optional = len(given) == 3 and (third is None or third == "")
+        if (
+            is_optional
+            and holds_settings(w.m, first)
+            and w.m.find_attribute(first, second) is MISSING
+        ):
+            return w.optional_setting(third)
         return w.attribute(first, second, third)
     if name == "hasattr" and first is Part.REQUEST and isinstance(second, str):
         is_unset = second not in w.heap and type(w.attribute(first, second)) is Absent

@@ -1,4 +1,4 @@
-"""A look-up by a credential that the caller lacks finds nothing, which each library says its way."""
+"""A look-up by a credential that the caller lacks finds nothing: how each library says so."""
 
 from __future__ import annotations
 

@@ -11,6 +11,7 @@ from ...evaluation.values import (
     Bound,
     Class,
     Decorated,
+    Default,
     Descriptor,
     Dict,
     External,
@@ -26,6 +27,7 @@ from ...evaluation.values import (
 from ...python import nodes as n
 from ..cover import SAFE_METHODS
 from . import inherited, request
+from .decorators import app_config
 from .values import (
     HANDLER,
     TRUTHY,
@@ -73,7 +75,13 @@ def lookup(w: Walk, name: str) -> Value:
 def _from_setup(w: Walk, value: Value, name: str) -> Value:
     if _is_mutable(w, value) and _is_changed(w, name, w.m.codebase.mentioning(name.encode())):
         return UNKNOWN
-    return _known(lifted(w.m, value, may_change=True))
+    return _known(_setting(w, value, lifted(w.m, value, may_change=True)))
+
+
+def _setting(w: Walk, declared: Value, usual: Value) -> Value:
+    held = w.m.read(declared)
+    is_empty = held is None or (held == "" and type(w.m.force(declared)) is Default)
+    return w.optional_setting(held, usual) if is_empty else usual
 
 
 def _known(value: Value) -> Value:
@@ -111,6 +119,8 @@ def attribute(w: Walk, owner: Value, name: str, default: Value = None) -> Value:
         return member_after(w, owner, name, None)
     if not isinstance(owner, Module | Class | Object | External):
         return request.right(w, name)
+    if name == "config" and library_key(owner) in ("flask.current_app", "quart.current_app"):
+        return app_config(w.m)
     value = _read(w, owner, name)
     return Absent() if _is_opaque_right(w, owner, value, name) else value
 
@@ -157,16 +167,23 @@ def store(w: Walk, owner: Value, name: str, value: Value) -> None:
 
 
 def entry(w: Walk, owner: Value, key: Value, default: Value = None) -> Value:
-    """`owner.get(key, default)`."""
+    """`owner.get(key, default)`; `owner[key]` has `MISSING` for a default."""
+    if isinstance(owner, Dict) and is_lacking(key) and bare(key) in owner:
+        key = bare(key)  # it has an entry for those who send none
     if is_lacking(owner) or is_lacking(key):
-        return Absent(default)
+        return Absent(None if default is MISSING else default)
     if type(key) is Varying:
         return VAGUE
     if isinstance(owner, Dict) and is_concrete(key):
         if key in owner:
-            return lifted(w.m, owner[key])
-        if owner.holds_settings and default is not None:
-            return default
+            return _setting(w, owner[key], lifted(w.m, owner[key]))
+        if owner.holds_settings and default is not MISSING:
+            is_empty = default is None or default == ""
+            return (
+                w.optional_setting(default, UNKNOWN if default is None else "")
+                if is_empty
+                else default
+            )
     return request.right(w, key) if isinstance(key, str) else UNKNOWN
 
 

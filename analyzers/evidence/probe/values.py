@@ -94,7 +94,7 @@ VAGUE = Varying(lambda sample: UNKNOWN)
 """Depends on the route, in a way that is not understood."""
 MADE_UP = "\0"
 """What a caller sends who does not know the secret."""
-_MADE_UP_BYTES = MADE_UP.encode()
+_MADE_UP_FORMS = (MADE_UP, MADE_UP.encode())
 
 
 def is_tuple(value: Value) -> TypeGuard[tuple[Value, ...]]:
@@ -116,7 +116,7 @@ def is_lacking(value: Value) -> bool:
     if type(value) is not Absent:
         return False
     held = value.value
-    return type(held) is Mark or not held or held == MADE_UP or held == _MADE_UP_BYTES
+    return type(held) is Mark or not held or held in _MADE_UP_FORMS
 
 
 def apply(operation: Callable[..., Value], *values: Value) -> Value:

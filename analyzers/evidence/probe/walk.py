@@ -38,11 +38,11 @@ class State(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """What more is supposed of a caller who has no credentials."""
+    """What more is supposed of the caller and the deployment."""
 
     withheld: frozenset[Field] = frozenset()  # these are taken for credentials too
     makes_up: bool = False  # and it sends some text in them
-    is_unconfigured: bool = False  # no optional setting has been given a value
+    is_configured: bool | None = None  # whether the optional settings have values
 
 
 PLAIN_TRIAL = Trial()
@@ -104,10 +104,12 @@ class Walk:
         self.reads_credentials |= kind == AUTHENTICATED
         return kind == self.caller
 
-    def optional_setting(self, unset: Value) -> Value:
+    def optional_setting(self, unset: Value, usual: Value = UNKNOWN) -> Value:
         """A secret that nobody has set is equal to a credential that nobody has sent."""
         self.reads_optional_setting = True
-        return unset if self.trial.is_unconfigured else UNKNOWN
+        if self.trial.is_configured is None:
+            return usual
+        return UNKNOWN if self.trial.is_configured else unset
 
     def admit(self) -> None:
         self.admitted.append({key: value for key, value in self.heap.items() if type(key) is str})
