@@ -104,7 +104,7 @@ def describe_footer(answer: FeedAnswer) -> Iterator[str]:
 
 def describe_log(line: LogEntry) -> str:
     level = styled(f"{line.level:<5}", _TONES.get(line.level, "quiet"))
-    tags = " ".join(filter(None, (line.request_id, line.source != "server" and line.source)))
+    tags = " ".join(tag for tag in (line.request_id, line.source) if tag and tag != "server")
     return f"{level} {styled(f'{tags} ', 'place') if tags else ''}{_indented(line.text)}"
 
 
@@ -118,7 +118,7 @@ def describe_request(trace: Trace) -> str:
 def describe_error(error: ErrorEntry) -> Iterator[str]:
     count = error.count > 1 and f"{error.count} times"
     facts = (error.id, error.category, error.page, error.request_id, count, error.stale and "stale")
-    yield styled("  ".join(filter(None, facts)), "quiet")
+    yield styled("  ".join(fact for fact in facts if fact), "quiet")
     yield from describe_diagnosis(error.diagnostic)
 
 

@@ -9,12 +9,14 @@ import http.client
 import os
 import secrets
 import stat
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import msgspec
 
+from ...analyzers.typecheck.inputs import stamp_of
 from ...core.cache import STATE_FOLDER
 from ...core.diagnostics import Record
 from ...core.errors import NifraError
@@ -80,6 +82,9 @@ def ask(address: Address, root: Path) -> Feed | None:
 
 
 def live_reading(root: Path) -> Reading | None:
+    path, deadline = root / STATE_FOLDER / ADDRESS_FILE, time.monotonic() + _GREETING_SECONDS
+    while is_locked(root) and stamp_of(path)[1] <= 0 and time.monotonic() < deadline:
+        time.sleep(0.02)  # it is starting, or stopping
     address = stored_address(root) if is_locked(root) else None
     feed = address and ask(address, root)
     return Reading(feed, address) if feed else None

@@ -16,6 +16,8 @@ from .diagnosis import diagnose
 from .feed import Feed, now
 from .records import Category, Change, ErrorEntry, Level, LogEntry, Source, Statement, Trace
 
+OF_THE_APP, OF_THE_FRONTEND = "r", "f"  # how the id of a request begins
+
 Entry = ErrorEntry | LogEntry | Trace
 
 _LONGEST_LINE = 2000
@@ -170,7 +172,7 @@ class Intake:
         for statement in trace.sql:
             statement.sql = excerpt(statement.sql, _LONGEST_SQL, self._redactor(request).code)
         self.feed.record(Change(trace=trace))
-        if trace.status == 500 and not trace.errors:
+        if trace.status == 500 and not trace.errors and request.startswith(OF_THE_APP):
             path = trace.route or trace.path.partition("?")[0]
             problem = Problem("ServerError", f"{trace.method} {path} answered 500.")
             self.error("page" if message["page"] else "api", problem, request)

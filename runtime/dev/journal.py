@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -50,7 +51,7 @@ def is_locked(root: Path) -> bool:
 
 
 class Journal:
-    """Raises BlockingIOError while another server has the project, and OSError."""
+    """Raises OSError, also while another server has the project."""
 
     def __init__(self, root: Path, soon: Callable[[Callable[[], None]], object]) -> None:
         self._soon = soon
@@ -61,7 +62,11 @@ class Journal:
         with ExitStack() as stack:
             lock = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
             stack.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:  # perhaps only by a tool that was looking
+                time.sleep(0.2)
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self.feed = Feed(read_log(root) or b"")
             self._rewrite()
             self._lock = stack.pop_all()

@@ -45,6 +45,7 @@ class AppLife:
     def __init__(
         self,
         plan: Plan,
+        target: Target,
         listener: socket.socket,
         intake: Intake,
         on_report: Callable[[dict[str, Any]], None],
@@ -53,7 +54,7 @@ class AppLife:
         self.revision = Revision(plan.workspace.root)
         self.settled = asyncio.Event()  # it is up, or down
         self._plan = plan
-        self._target = plan.target()
+        self._target = target
         self._listener = listener
         self._intake = intake
         self._feed = intake.feed

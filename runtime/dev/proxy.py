@@ -18,7 +18,7 @@ from ..child.dev.policy import REPORT_PATH
 from ..child.dev.watcher import REQUEST_ID, UNROUTED
 from ..records import Problem
 from .access import LOOPBACK
-from .intake import Intake
+from .intake import OF_THE_FRONTEND, Intake
 from .records import Change
 from .reports import Reports
 from .serving import own_watcher
@@ -38,8 +38,9 @@ class Proxy:
     ) -> None:
         self._app, self._frontend = f"http://{LOOPBACK}:{port}", frontend
         self._intake = intake
+        self._reports = reports
         self._drain = drain
-        self._watcher = own_watcher("f", intake, reports.add)
+        self._watcher = own_watcher(OF_THE_FRONTEND, intake, reports.add)
         self._updates = HotUpdates(intake, reports)
         # A transport alone keeps no cookies, follows no redirect, and asks no proxy.
         limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
@@ -120,6 +121,8 @@ class Proxy:
         await serve_watched(app, self._watcher, scope, receive, noting)
         if not response:
             self._intake.error("process", Problem(_UNREACHABLE, text), request, "frontend")
+        elif response.status_code == 500:
+            self._reports.add_failed_module(scope["path"])
 
     def _forget(self, request: str) -> None:
         self._intake.feed.record(Change(removed=request))

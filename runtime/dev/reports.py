@@ -13,12 +13,13 @@ import msgspec
 from ..records import Frame, Problem
 from .intake import Intake
 from .life import AppLife
-from .records import Category
+from .records import Category, ErrorEntry
 from .remedies import HYDRATION
 from .scripts import Scripts
-from .tracebacks import Position, own_frames, without_colour
+from .tracebacks import Position, own_frames
 
 _MOST_WAITING = 200
+_NO_REASON = "The frontend answered 500 for"
 _HYDRATION = re.compile(HYDRATION)
 _VUE_SUMMARY = "Hydration completed but contains mismatches."
 _LONE_SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)")
@@ -56,17 +57,13 @@ class Reports:
             report = msgspec.json.decode(text, type=_Report)
             self._waiting.put_nowait(partial(self._take, report, message["html"]))
 
-    def add_failed_build(self, message: str, file: str, line: int, column: int) -> None:
+    def add_failed_build(self, message: str, position: Position | None) -> None:
         """Of the frontend."""
-
-        async def take(life: AppLife) -> None:
-            await life.refresh()
-            frames = own_frames([Position(file, line, column, "")], self._root, life.revision.files)
-            problem = Problem("CompileError", without_colour(message), frames)
-            self._intake.error("build", problem, source="frontend")
-
         with suppress(asyncio.QueueFull):
-            self._waiting.put_nowait(take)
+            self._waiting.put_nowait(partial(self._take_failed_build, message, position))
+
+    def add_failed_module(self, path: str) -> None:
+        self.add_failed_build(f"{_NO_REASON} {path}.", None)
 
     async def done(self) -> None:
         await self._waiting.join()
@@ -80,6 +77,19 @@ class Reports:
                 self._intake.log("error", f"A report was lost: {error!r}", "nifra", None)
             finally:
                 self._waiting.task_done()
+
+    async def _take_failed_build(
+        self, message: str, position: Position | None, life: AppLife
+    ) -> None:
+        """The reason comes only over a page's socket, before or after the bare 500."""
+        await life.refresh()
+        feed = self._intake.feed
+        if not message.startswith(_NO_REASON):
+            feed.clear(lambda error: error.diagnostic.message.startswith(_NO_REASON))
+        elif any(is_failed_build(error) and not error.stale for error in feed.errors):
+            return
+        frames = own_frames(filter(None, [position]), self._root, life.revision.files)
+        self._intake.error("build", Problem("CompileError", message, frames), source="frontend")
 
     async def _take(self, report: _Report, html: str, life: AppLife) -> None:
         if any(entry.category for entry in report.entries):
@@ -104,6 +114,10 @@ class Reports:
             return any(e.category == "hydration" and e.request_id == report.request for e in errors)
         thrown = (other.text for other in report.entries if not other.level and other.text)
         return bool(entry.level) and any(text in entry.text for text in thrown)
+
+
+def is_failed_build(error: ErrorEntry) -> bool:
+    return error.category == "build" and error.source == "frontend"
 
 
 def _frames_of(entry: _Entry, scripts: Scripts) -> list[Frame]:

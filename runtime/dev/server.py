@@ -21,7 +21,7 @@ from . import access
 from .access import ADDRESS_FILE, LOOPBACK, NONCE, PROOF, Address
 from .feed import Feed
 from .intake import Entry, Intake
-from .journal import Journal, write_privately
+from .journal import Journal, is_locked, write_privately
 from .life import AppLife, Plan
 from .reports import Reports
 from .serving import Serving, Tasks
@@ -41,10 +41,12 @@ async def dev_server(
     is_private: bool = False,
 ) -> AsyncGenerator[Address]:
     """A private one leaves nothing on disk, and no tool finds it."""
-    root = plan.workspace.root
+    root, target = plan.workspace.root, plan.target()
     async with AsyncExitStack() as stack:
-        feed = Feed() if is_private else stack.enter_context(closing(_journal(root))).feed
+        if not is_private:
+            _refuse_a_second(root)
         public, own = stack.enter_context(_listen(port)), stack.enter_context(_listen(0))
+        feed = Feed() if is_private else stack.enter_context(closing(_journal(root))).feed
         inner = stack.enter_context(_listen(0)) if plan.frontend else public
         port, feed_port = (int(sock.getsockname()[1]) for sock in (public, own))
         url = f"http://{LOOPBACK}:{port}"
@@ -53,7 +55,7 @@ async def dev_server(
         access.note_sudden_end(feed)
         intake = Intake(feed, root, show)
         reports = Reports(intake, root, port)
-        life = AppLife(plan, inner, intake, reports.add, say)
+        life = AppLife(plan, target, inner, intake, reports.add, say)
         stack.push_async_callback(life.close)
         await life.refresh()
         tasks = Tasks()
@@ -74,16 +76,22 @@ async def dev_server(
         yield address
 
 
-def _journal(root: Path) -> Journal:
-    try:
-        return Journal(root, asyncio.get_running_loop().call_soon)
-    except BlockingIOError:
+def _refuse_a_second(root: Path) -> None:
+    if is_locked(root):
         other = access.stored_address(root)
         where = f", at {other.url} (process {other.pid})" if other else ""
         raise NifraError(
             f"`nifra dev` is running for this project already{where}.", "Use it, or stop it first."
-        ) from None
+        )
+
+
+def _journal(root: Path) -> Journal:
+    try:
+        journal = Journal(root, asyncio.get_running_loop().call_soon)
+        (root / STATE_FOLDER / ADDRESS_FILE).unlink(missing_ok=True)  # of one that was killed
+        return journal
     except OSError as error:
+        _refuse_a_second(root)
         raise NifraError(
             f"{STATE_FOLDER}/ cannot be written: {error.strerror}.",
             "The feed is kept there: make it a folder that you may write.",

@@ -10,7 +10,7 @@ import msgspec
 from ..child.dev.asgi import answer, serve_watched
 from ..child.dev.policy import is_loopback
 from ..child.dev.ties import CURRENT
-from .intake import Intake
+from .intake import OF_THE_APP, Intake
 from .records import Diagnosis, ErrorEntry
 from .serving import App, own_watcher
 
@@ -36,7 +36,7 @@ def stand_in(
             await answer(send, 503, body.decode(), "application/json")
         on_request()
 
-    return partial(serve_watched, app, own_watcher("r", intake, on_report))
+    return partial(serve_watched, app, own_watcher(OF_THE_APP, intake, on_report))
 
 
 def _page(diagnosis: Diagnosis) -> str:

@@ -13,10 +13,12 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from ..child.dev.asgi import decoded, encoded, target_of
 from ..child.dev.watcher import REQUEST_ID
 from .intake import Intake
-from .reports import Reports
+from .reports import Reports, is_failed_build
+from .tracebacks import Position, without_colour
 
 _OF_THE_HANDSHAKE = re.compile(r"host|connection|upgrade|sec-websocket-.*")
 _HOT_PATH = re.compile(r"hmr|/sockjs-node|/_nuxt/")
+_PLACE = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9}):(\d{1,9})")
 _PATIENT_SECONDS = 30
 _HASTY_SECONDS = 1  # Vite never answers a handshake that is not its own
 
@@ -49,11 +51,17 @@ class HotUpdates:
         with suppress(msgspec.DecodeError):
             update = msgspec.json.decode(text, type=_Update)
             if failure := update.err:
-                place = failure.loc or _Place()
-                file = place.file or failure.id
-                self._reports.add_failed_build(failure.message, file, place.line, place.column + 1)
+                message = without_colour(failure.message)
+                self._reports.add_failed_build(message, _position_of(failure, message))
             elif update.type in ("update", "full-reload"):
-                self._feed.clear(lambda e: e.category == "build" and e.source == "frontend")
+                self._feed.clear(is_failed_build)
+
+
+def _position_of(failure: _Failure, message: str) -> Position | None:
+    if place := failure.loc:
+        return Position(place.file or failure.id, place.line, place.column + 1, "")
+    found = _PLACE.search(message[:2000])
+    return found and Position(failure.id or found[1], int(found[2]), int(found[3]), "")
 
 
 async def tunnel(

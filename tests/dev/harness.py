@@ -40,7 +40,7 @@ class Dev:
     def _address(self) -> dict[str, Any] | None:
         assert self.process.poll() is None, self.terminal.read_text()
         path = self.project.root / ".nifra" / "dev-server.json"
-        address = json.loads(path.exists() and path.read_text() or "{}")
+        address = json.loads((path.exists() and path.read_text()) or "{}")
         return address if address.get("pid") == self.process.pid else None
 
     @property

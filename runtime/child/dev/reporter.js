@@ -5,6 +5,8 @@
   const request = tag.dataset.nifra;
   // A framework that hydrates the whole document must not find an element that it did not render.
   tag.remove();
+  // Ten frames seldom reach from a framework back to the app.
+  Error.stackTraceLimit = Math.max(Error.stackTraceLimit || 0, 40);
   const post = fetch.bind(window);
   const later = setTimeout.bind(window);
   const waiting = [];

@@ -33,7 +33,7 @@ def route_in(scope: Any) -> str | None:
         return None
     # An older Starlette tells only the values of the parameters.
     names = {str(value): f"{{{name}}}" for name, value in scope.get("path_params", {}).items()}
-    return "/".join(names.get(segment, segment) for segment in scope["path"].split("/"))
+    return "/".join(names.get(part, part) for part in str(scope["path"]).split("/"))
 
 
 def _note(holder: object, name: str, route_of: Callable[[Any], str | None]) -> None:

@@ -63,11 +63,11 @@ def _secrets_of(app: Any) -> list[str]:
     """The key that signs sessions is often written in the source, and not in a .env file."""
     settings = loading.django_settings()
     config = getattr(app, "config", None)
-    keys = (
+    keys: tuple[object, ...] = (
         getattr(getattr(settings, "_wrapped", None), "SECRET_KEY", None),
         getattr(config, "get", {}.get)("SECRET_KEY"),  # pyright: ignore
     )
-    return [key for key in keys if isinstance(key, str)]  # pyright: ignore
+    return [key for key in keys if isinstance(key, str)]
 
 
 def _with_static_files(app: Any, is_asgi: bool) -> Any:

@@ -59,7 +59,8 @@ def follow_into_threads(sources: Sources) -> None:
 
     def take_untied(source: Any, *arguments: Any, **keywords: Any) -> Any:
         """A thread that takes jobs from a queue no longer works for the request that began it."""
-        if getattr(spawned, "is_tied", False) and not isinstance(source, queue.LifoQueue):
+        is_pool = bool(isinstance(source, queue.LifoQueue))  # of connections, as in urllib3
+        if getattr(spawned, "is_tied", False) and not is_pool:
             CURRENT.set(None)
         return take(source, *arguments, **keywords)
 
@@ -88,7 +89,7 @@ def _tie_jobs(pool: type, name: str) -> None:
 
     @functools.wraps(original)
     def submit(self: object, /, *arguments: Any, **keywords: Any) -> Any:
-        if arguments:
+        if arguments and not type(self).__name__.startswith("Interpreter"):  # it pickles its jobs
             arguments = (functools.partial(run_for, CURRENT.get(), arguments[0]), *arguments[1:])
         return original(self, *arguments, **keywords)
 

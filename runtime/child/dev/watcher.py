@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import re
 import sys
 import threading
@@ -15,7 +16,7 @@ from typing import Any
 from ..capture import Capture
 from ..channel import Channel
 from ..problems import Sources, innermost
-from .ties import CURRENT, Served
+from .ties import CURRENT, Served, run_for
 
 REQUEST_ID = "x-nifra-request-id"
 UNROUTED = "x-nifra-unrouted"  # tells nifra's proxy that the frontend may have this path
@@ -103,6 +104,10 @@ class Watcher(Capture):
     def note_handled(self, *_: object) -> None:
         if served := CURRENT.get():
             served.handled = sys.exc_info()[1] or served.handled
+
+    def _logged(self, _: logging.Logger, record: logging.LogRecord) -> None:
+        # asyncio tells of a failed task when it is collected, in the midst of any request.
+        run_for(None if record.name == "asyncio" else CURRENT.get(), super()._logged, _, record)
 
     def report(self, error: BaseException) -> None:
         error, served = innermost(error), CURRENT.get()
