@@ -61,6 +61,8 @@ class Body:
                 node = node.func.value
             elif isinstance(node, n.Attr | n.Await | n.Subscript | n.Walrus):
                 node = node.value
+            elif type(node) is n.Comprehension:
+                node = node.element
             elif type(node) is n.Name and node.id not in seen:
                 seen.add(node.id)
                 values = (v for v in self.sources.get(node.id, ()) if type(v) is not n.Const)

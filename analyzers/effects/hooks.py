@@ -49,7 +49,9 @@ CALLS_BACK: Final = {
 
 _VALIDATES = r"__init__|(clean|validate)(_\w+)?"
 _SHOWS = r"to_representation|get_\w+"
-HELPER_CLASSES: Final = ("form_class", "serializer_class")
+HELPER_CLASSES: Final = {"form": "form_class", "serializer": "serializer_class"}
+"""By the parameter in which a generic view hands one to a hook, the attribute with its class."""
+HELPER_MAKERS: Final = {f"get_{name}": attribute for name, attribute in HELPER_CLASSES.items()}
 OF_A_HELPER: Final = {
     **dict.fromkeys(("get", "list", "retrieve"), re.compile(f"__init__|{_SHOWS}")),
     **dict.fromkeys(("create", "perform_create"), re.compile(f"{_VALIDATES}|{_SHOWS}|save|create")),
@@ -62,7 +64,18 @@ OF_A_HELPER: Final = {
 """What a generic view calls on its form or its serializer."""
 
 LOADS_THE_USER: Final = frozenset({"user_loader", "request_loader", "user_lookup_loader"})
-ASKS_FOR_THE_USER: Final = re.compile(r"flask_(login|jwt_extended)\..*_required(\(\))?")
+ASKS_FOR_THE_USER: Final = re.compile(
+    r"flask_(login|jwt_extended)\.(.*_required(\(\))?|.*current_user)"
+)
 """Flask's extensions call the functions that the project registers under the names above."""
+
+SAVE, DELETE = re.compile("save"), re.compile("delete")
+OF_THE_MODEL: Final = {
+    **dict.fromkeys(("save", "create", "update", "partial_update", "post", "put", "patch"), SAVE),
+    **dict.fromkeys(("perform_create", "perform_update", "form_valid"), SAVE),
+    **dict.fromkeys(("get_or_create", "update_or_create"), SAVE),
+    **dict.fromkeys(("destroy", "perform_destroy", "delete"), DELETE),
+}
+"""What a library's method calls on the model, where it writes."""
 
 ENTERS: Final = re.compile("__a?(enter|exit)__")

@@ -15,6 +15,8 @@ from .names import ALCHEMY
 
 _CLASS = re.compile(rb"class[ \t]+([^\s(:\[]+)(?:\[[^\]]*\])?[ \t]*\(([^)]*)")
 _LARGEST_FAMILY = 8
+_MOST_ALIKE = 2
+_LAST_WORD = re.compile(r"([A-Z]+|[A-Z][^A-Z]+)$")
 _WORD = re.compile(r"\w+")
 _RELATED_NAME = re.compile(rb"""(?:related_name|backref)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)""")
 _DECLARES = rb"^[ \t]+(\w+)[ \t]*(?::[^=]{1,200})?=[\s(]*[\w.]*(?:%s)\("
@@ -90,7 +92,7 @@ class Index:
     @cached_property
     def columns(self) -> set[str]:
         """The attributes of SQLAlchemy's models."""
-        fields = self._declared(_FIELD, b"table=True")
+        fields = self._declared(_FIELD, b" table=True", b",table=True")
         return (
             self._declared(_COLUMN, b"Mapped[", b"Column(", b"mapped_column(")
             | fields
@@ -208,11 +210,17 @@ class Index:
             found.setdefault(place[1].lower(), []).append(place)
         return found
 
+    def sounds_own(self, owner: str, name: str) -> bool:
+        """Whether `repo.get` may be a `UserRepository`'s, and not a dict's."""
+        word = owner.rpartition("_")[2].lower()
+        kinds = (_LAST_WORD.search(cls) for _, cls in self.defining(name) if len(word) > 2)
+        return any(kind and kind[0].lower().startswith(word) for kind in kinds)
+
     def likely(self, owner: str, name: str, by_method_alone: bool) -> list[tuple[Class, Function]]:
         """What `owner.name` may be: by the receiver's name, or by a distinctive method name."""
         places, stem = self.defining(name), owner.replace("_", "").lower()
         alike = [p for p in places if len(stem) > 3 and p[1].lower().endswith(stem)]
-        alike = [p for p in alike if p[1].lower() == stem] or alike
+        alike = [p for p in alike if p[1].lower() == stem] or alike * (len(alike) <= _MOST_ALIKE)
         classes = [*self._load(alike)] or [*self.named_like(owner)] if places else []
         if not classes and by_method_alone and "_" in name and len(places) <= _LARGEST_FAMILY:
             classes = [*self._load(places)]

@@ -27,7 +27,7 @@ _TASKS = frozenset({"celery", "rq", "django_rq", "arq", "dramatiq", "huey", "tas
 _CLIENTS = frozenset({"requests", "httpx", "aiohttp"})
 _ANY = frozenset[str]()
 
-RELATION: Final = "<relation>"
+RELATION: Final = "__relation__"
 """Stands for the name of a receiver that one of the project's models declares as a relation."""
 
 
@@ -99,7 +99,7 @@ _LIBRARY_METHODS = """
     resolve joinpath with_suffix as_posix relative_to is_relative_to most_common add_task
     set_password check_password none lists urlencode multi_items reset dispose qsize notify_all
     set_result set_exception create_future run_in_executor labels inc observe readinto tolist
-    render_as_string construct enter_context enter_async_context _get_current_object
+    value render_as_string construct enter_context enter_async_context _get_current_object
 """
 HARMLESS_METHODS: Final = frozenset(
     {*_LIBRARY_METHODS.split(), *(name for kind in _PLAIN_TYPES for name in dir(kind))}

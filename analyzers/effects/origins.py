@@ -9,6 +9,7 @@ from ..flow.typing_flows import resolved
 from ..flow.values import Flow, Shape, Text, Typed
 from ..python import nodes as n
 from ..python.text import last_name
+from .hooks import HELPER_MAKERS
 from .libraries import OPAQUE
 from .steps import Context, class_of
 
@@ -22,7 +23,7 @@ _COPIES = frozenset(
 
 class Origins:
     def __init__(self, context: Context, summary: Summary) -> None:
-        self._m = context.m
+        self._context, self._m = context, context.m
         self._summary = summary
         self.function = summary.function
         self._imports = context.index.library_imports(summary.function.scope.module.path)
@@ -88,9 +89,11 @@ class Origins:
                 site, name = self._sites.get(node), last_name(node)
                 if site and name in _LOADS and (cls := class_of(site.get(0))):
                     return cls
+                if site and name in HELPER_MAKERS and (view := class_of(site.receiver)):
+                    return self._context.member_class(view, HELPER_MAKERS[name])
                 if name in _RUNS and node.args and type(node.args[0]) is n.Call:
                     return self.project_class(node.args[0])
-            elif is_manager and isinstance(cls := self._global(node), Class):
+            elif is_manager and (cls := self.named_class(node)):
                 return cls
         return None
 
@@ -102,11 +105,19 @@ class Origins:
     def is_fresh(self, value: n.Expr) -> bool:
         """Whether the function made the instance itself, and so knows its class."""
         sources = self._body.sources.get(value.id, []) if type(value) is n.Name else [value]
-        return bool(sources) and all(
-            type(source) is n.Call
-            and (last_name(source) in _COPIES or isinstance(self._global(source.func), Class))
-            for source in sources
+        return bool(sources) and all(map(self._is_a_construction, sources))
+
+    def _is_a_construction(self, source: n.Expr) -> bool:
+        made = (node for node in self._body.lineage(source) if isinstance(node, n.Call | n.Attr))
+        first = next(made, None)
+        return type(first) is n.Call and (
+            last_name(first) in _COPIES or self.named_class(first.func) is not None
         )
+
+    def named_class(self, node: n.Expr) -> Class | None:
+        """`Page`, and `Page[Item]`."""
+        found = self._global(node.value if type(node) is n.Subscript else node)
+        return found if isinstance(found, Class) else None
 
     def is_made_by(self, value: n.Expr, *names: str) -> bool:
         calls = (node for node in self._body.lineage(value) if type(node) is n.Call)

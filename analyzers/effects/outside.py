@@ -12,6 +12,7 @@ from ..python.text import as_text, last_name
 from . import names
 from .arguments import closer_look, guess_from_arguments, is_uncommitted
 from .changes import is_loaded
+from .hooks import CALLS_BACK, HELPER_MAKERS, OF_THE_MODEL
 from .index import function_in
 from .libraries import CHANGES, DYNAMIC, OPAQUE, OPENS, SQL, STATEMENT, Does
 from .origins import Origins
@@ -42,15 +43,20 @@ class Outside:
         elif cls and not self._is_stored(cls, site):
             self._of_instance(cls, site, method)
         elif type(ref) is External and receiver is not None and OPAQUE.fullmatch(ref.name):
-            if found := self.context.does(ref.name):
+            if self.context.does(ref.name):
                 self._of_model(receiver, site)
-                self._does(found, site, short_call(ref.name))
+                self._of_library(ref.name, site)
             else:
                 self._of_unknown(receiver, site, method)
+        elif receiver and self._of_helper(receiver, site, method):
+            self._of_model(receiver, site)
         elif name := ref.name if type(ref) is External else self.origins.imported(site.node.func):
             self._of_library(name, site)
         elif receiver is not None:
             self._of_unknown(receiver, site, method)
+        elif made := self.origins.named_class(site.node.func):
+            if initializer := self.index.method(made, "__init__"):
+                self._may_call(made, initializer, site)
         else:
             self._lose(method or "a computed callee", site)
         if all(act.name != "queue" for act in self.steps.acts[before:]):
@@ -106,6 +112,10 @@ class Outside:
         found = self.context.does(name)
         if found:
             self._does(found, site, short_call(name))
+            method, receiver = last_name(site.node), receiver_of(site)
+            if receiver and method.endswith("create") and method in OF_THE_MODEL:
+                model = self.origins.project_class(receiver)
+                self.context.write_through(self.steps, model, method, position_of(site.node))
         elif found is None and not _MAKES_AN_ERROR.fullmatch(name):
             # The call that made the value is listed already.
             is_on_a_result = "()." in name and last_name(site.node) in names.HARMLESS_METHODS
@@ -122,6 +132,13 @@ class Outside:
             self.dispatch(cls, method, site)
         return function is not None
 
+    def _of_helper(self, receiver: n.Expr, site: CallSite, method: str) -> bool:
+        """`self.get_serializer(...).save()`, where the view names the serializer's class."""
+        is_helper = method in CALLS_BACK and self.origins.is_made_by(receiver, *HELPER_MAKERS)
+        if cls := self.origins.project_class(receiver) if is_helper else None:
+            self._inherited(cls, site, method)
+        return cls is not None
+
     def _of_unknown(self, receiver: n.Expr, site: CallSite, method: str) -> None:
         ref, owner = (site.receiver or NOTHING).ref, last_name(receiver)
         is_harmless = method in names.HARMLESS_METHODS
@@ -131,22 +148,30 @@ class Outside:
         made = "" if type(ref) is External else self.origins.library_name(receiver)
         if type(ref) is Decorated and method in names.ENQUEUES:
             self._does(("queue",), site, f"{owner}.{method}")
-        elif made and not OPAQUE.fullmatch(name := f"{made}.{method}"):
-            self._of_library(name, site)
-        elif not self._of_model(receiver, site):
+        elif self._of_model(receiver, site):
+            return
+        elif made and self._is_the_librarys(f"{made}.{method}", method):
+            self._of_library(f"{made}.{method}", site)
+        else:
             found = names.guess(
                 names.RELATION if is_relation else owner, method, self.index.imported
             )
             if found is None:
                 found = guess_from_arguments(self.index, site, owner, method)
             self._does(found or (), site, f"{owner}.{method}")
-            if is_harmless:
+            if is_harmless and not self.index.sounds_own(owner, method):
                 return
-            by_name = [] if type(ref) is Module else self.index.likely(owner, method, not found)
+            alone = not (found or is_harmless)
+            by_name = [] if type(ref) is Module else self.index.likely(owner, method, alone)
             for cls, function in by_name:
                 self._may_call(cls, function, site)
             if found is None and not by_name:
                 self._lose(f"{owner}.{method}", site)
+
+    def _is_the_librarys(self, name: str, method: str) -> bool:
+        """A library may hand back one of the project's objects, as `random.choice` does."""
+        may_be_own = method not in names.HARMLESS_METHODS and self.index.defining(method)
+        return not OPAQUE.fullmatch(name) and bool(self.context.does(name) or not may_be_own)
 
     def _passes_on(self, site: CallSite) -> bool:
         """Whether it is a wrapper's call of what it wraps, which is followed by itself."""

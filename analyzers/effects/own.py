@@ -8,6 +8,7 @@ from ..evaluation.classes import member_names
 from ..evaluation.machine import Machine
 from ..evaluation.values import Class, External, Module, Object, Value, undecorated
 from ..python import nodes as n
+from ..python.modules import TOP
 from .index import Index, function_in
 
 
@@ -23,7 +24,7 @@ class OwnEffects:
     def _declare(self, effect: str, name: str) -> None:
         m, dotted = self._m, name.replace("()", "")
         is_name = all(part.isidentifier() for part in dotted.replace(":", ".", 1).split("."))
-        value = undecorated(m.read(m.later(lambda: m.resolve(dotted, "")))) if is_name else None
+        value = undecorated(m.read(m.later(lambda: m.resolve(dotted, TOP)))) if is_name else None
         value = value.maker if isinstance(value, Object) else value
         nodes = [*self._functions_in(value)]
         for node in nodes:

@@ -1,10 +1,12 @@
 """Reading one summary: the calls that the flow analysis entered, and what it stored or opened."""
 
-from ..evaluation.values import Decorated
+from ..evaluation.values import Class, Decorated, Object
 from ..flow.summary import CallSite, Closure, Edge, Summary
 from ..flow.typing_flows import resolved
 from ..flow.values import NOTHING, Method, Shape
+from ..python import nodes as n
 from ..python.text import last_name
+from ..python.walk import find_all
 from ..routes.registry import Link
 from . import hooks
 from .changes import is_loaded
@@ -33,7 +35,17 @@ def steps_of(context: Context, summary: Summary) -> Steps:
     for target, owner, line in summary.stores:
         if is_loaded(context, reader.origins, target.value, owner, target.name):
             steps.act((CHANGES,), (line, 0), f"sets {target.name} on a model that is committed")
+    for loader in context.user_loaders if _names_the_user(context, summary) else ():
+        steps.call(loader, (node.line, -1), "the current user is loaded by")
     return steps
+
+
+def _names_the_user(context: Context, summary: Summary) -> bool:
+    function = summary.function
+    imported = context.index.library_imports(function.scope.module.path).get("current_user", "")
+    return bool(hooks.ASKS_FOR_THE_USER.fullmatch(imported)) and any(
+        name.id == "current_user" for name in find_all(n.Name, function.node.body)
+    )
 
 
 def _entered(reader: Outside, edge: Edge) -> None:
@@ -48,18 +60,22 @@ def _entered(reader: Outside, edge: Edge) -> None:
     cls = class_of(site.receiver) or class_of(edge.given[0] if edge.given else None)
     if cls and function.owner and name != "__init__":
         must = is_a_placeholder(function)
-        may = must or is_empty(function) or _may_be_a_subclass(reader, site)
+        declared = _declared_class(reader, site) or (cls if must or is_empty(function) else None)
         is_a_call = bool(site.name)  # and not the reading of a property
-        if may and not reader.dispatch(cls, name, site) and must and is_a_call:
+        if declared and not reader.dispatch(declared, name, site) and must and is_a_call:
             method = f"{function.owner.node.name}.{name}"
             reader.steps.lose(method, at, f"no implementation of {method} was found")
 
 
-def _may_be_a_subclass(reader: Outside, site: CallSite) -> bool:
+def _declared_class(reader: Outside, site: CallSite) -> Class | None:
+    """Of a receiver that may be an instance of any of its subclasses."""
     receiver, ref = receiver_of(site), (site.receiver or NOTHING).ref
-    if receiver is None or type(ref) is not Shape or last_name(receiver) == "self":
-        return False
-    return len(reader.index.defining(site.name)) > 1 and not reader.origins.is_fresh(receiver)
+    if receiver is None or type(ref) not in (Shape, Object) or last_name(receiver) == "self":
+        return None
+    if len(reader.index.defining(site.name)) < 2 or reader.origins.is_fresh(receiver):
+        return None
+    # A global may be set to another instance while the app runs.
+    return class_of(site.receiver) if type(ref) is Shape else reader.origins.project_class(receiver)
 
 
 def _wrappers(reader: Outside, site: CallSite) -> None:

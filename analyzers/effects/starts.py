@@ -62,8 +62,7 @@ class Starts:
             if isinstance(made, Class) and link.kind in ("middleware", "guard"):
                 code = code + context.methods(made, hooks.OF_A_LINK)
             if isinstance(made, External) and hooks.ASKS_FOR_THE_USER.fullmatch(made.name):
-                loaders = context.index.decorated_with(hooks.LOADS_THE_USER)
-                code = [context.graph.summaries.unmarked(loader, [], {}) for loader in loaders]
+                code = context.user_loaders
             for summary in code:
                 steps.call(summary, at, f"the {link.kind} runs")
             if isinstance(made, External) and not code:

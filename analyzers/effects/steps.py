@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ...core.diagnostics import Evidence, Place
@@ -110,7 +111,9 @@ class Context:
         if (cls, pattern) not in self._methods:
             names = filter(pattern.fullmatch, member_names(self.m, cls))
             functions = filter(None, (self.index.method(cls, name) for name in names))
-            self._methods[cls, pattern] = [self.enter(cls, f, [], {}) for f in functions]
+            helpers = {k: self.member_class(cls, v) for k, v in hooks.HELPER_CLASSES.items()}
+            named = {k: Flow(Shape("instance", cls=v)) for k, v in helpers.items() if v}
+            self._methods[cls, pattern] = [self.enter(cls, f, [], named) for f in functions]
         return self._methods[cls, pattern]
 
     def inherited(self, steps: Steps, cls: Class, name: str, position: Position) -> bool:
@@ -121,6 +124,11 @@ class Context:
             steps.act(effects or (), position, f"{base.last}.{name} is inherited")
         for callee in self._called_back(cls, name) if bases else ():
             steps.call(callee, position, f"the library's {name} calls")
+        if name in hooks.OF_THE_MODEL and any("db.write" in (e or ()) for e in found.values()):
+            is_deletion = any("Delet" in base.last for base in bases)
+            self.write_through(
+                steps, self._model_of(cls), "delete" if is_deletion else name, position
+            )
         # What a framework calls is the framework's, whichever other mixins the class has.
         is_a_hook = name in hooks.CALLS_BACK or hooks.IS_A_HOOK.fullmatch(name)
         if any(found.values()) or (is_a_hook and () in found.values()):
@@ -131,10 +139,27 @@ class Context:
     def _called_back(self, cls: Class, name: str) -> Iterator[Summary]:
         if name in hooks.CALLS_BACK:
             yield from self.methods(cls, hooks.CALLS_BACK[name])
-        for attribute in hooks.HELPER_CLASSES if name in hooks.OF_A_HELPER else ():
-            if helper := self.helper(cls, attribute):
+        for attribute in hooks.HELPER_CLASSES.values() if name in hooks.OF_A_HELPER else ():
+            if helper := self.member_class(cls, attribute):
                 yield from self.methods(helper, hooks.OF_A_HELPER[name])
 
-    def helper(self, cls: Class, attribute: str) -> Class | None:
+    def write_through(self, steps: Steps, model: Class | None, name: str, at: Position) -> None:
+        """A library's method `name` writes by the model's own `save` or `delete`."""
+        for callee in self.methods(model, hooks.OF_THE_MODEL[name]) if model else ():
+            steps.call(callee, at, f"the library's {name} calls")
+
+    def _model_of(self, cls: Class) -> Class | None:
+        """Of a form, a serializer or a generic view."""
+        helpers = (self.member_class(cls, name) for name in hooks.HELPER_CLASSES.values())
+        metas = (self.member_class(owner, "Meta") for owner in (cls, *helpers) if owner)
+        models = (self.member_class(owner, "model") for owner in (cls, *metas) if owner)
+        return next(filter(None, models), None)
+
+    @cached_property
+    def user_loaders(self) -> list[Summary]:
+        loaders = self.index.decorated_with(hooks.LOADS_THE_USER)
+        return [self.graph.summaries.unmarked(loader, [], {}) for loader in loaders]
+
+    def member_class(self, cls: Class, attribute: str) -> Class | None:
         found = self.m.read(find_in_class(self.m, cls, attribute))
         return found if isinstance(found, Class) else None

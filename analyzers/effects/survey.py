@@ -17,6 +17,7 @@ from . import WRITES, RouteEffects
 from .libraries import CHANGES, COMMITS
 from .reading import steps_of
 from .starts import UNSAFE_ONLY, Starts
+from .statements import effects_of_sql
 from .steps import Context, Steps
 
 Chains = dict[str, list[Evidence]]
@@ -40,9 +41,10 @@ def survey(analysis: Analysis) -> dict[Route, RouteEffects]:
     return {route: walker.effects_of(route) for route in analysis.table.routes}
 
 
-def _is_given_sql(start: Start) -> bool:
+def _is_given_a_write(start: Start) -> bool:
     given = (flow.ref for flow in start.arguments) if isinstance(start, Summary) else ()
-    return any(type(ref) is Text and statement_in(ref.text) for ref in given)
+    texts = (ref.text for ref in given if type(ref) is Text and statement_in(ref.text))
+    return any("db.write" in (effects_of_sql(text) or ()) for text in texts)
 
 
 class _Walker:
@@ -56,7 +58,7 @@ class _Walker:
 
     def effects_of(self, route: Route) -> RouteEffects:
         starts = self._starts.of(route)
-        reach = self._merged(starts, route.method in _SAFE)
+        reach = self._merged(starts, route.method in (*_SAFE, "WS"))
         on_get = self._merged(starts, True) if route.method == "*" else reach
         writers = on_get.writers if route.method in (*_SAFE, "*") else {}
         return RouteEffects(
@@ -106,7 +108,7 @@ class _Walker:
     def _write_by(self, callee: Summary) -> list[Evidence]:
         """Of the SQL that it is given. That is the caller's write, and not that of a wrapper."""
         if callee not in self._writes:
-            effects = self._walk(callee, True, False).effects if _is_given_sql(callee) else {}
+            effects = self._walk(callee, True, False).effects if _is_given_a_write(callee) else {}
             self._writes[callee] = effects.get("db.write", [])[1:]
         return self._writes[callee]
 
@@ -121,7 +123,7 @@ class _Walker:
             current, chain = queue.popleft()
             steps = self._steps_of(current, on_get)
             function = current.function if isinstance(current, Summary) else None
-            names_writers = on_get and not (by_caller and _is_given_sql(current))
+            names_writers = on_get and not (by_caller and _is_given_a_write(current))
             writer = function.name if function else steps.library
             if function:
                 reach.functions.add(function)
