@@ -22,6 +22,7 @@ CHANGES: Final = "changes a loaded model"
 DYNAMIC: Final = "runs code that is not known"
 
 Does = tuple[str, ...]
+Table = dict[str, Does]
 READ: Final = ("db.read",)
 WRITE: Final = ("db.write",)
 _BOTH = READ + WRITE
@@ -29,23 +30,23 @@ _NET, _EMAIL, _QUEUE, _PROCESS = ("net",), ("email",), ("queue",), ("process",)
 _FS_READ, _FS_WRITE = ("fs.read",), ("fs.write",)
 
 _SENDS = r".*\.(get|post|put|patch|delete|head|options|request|send|stream|urlopen|ws_connect)"
-_HTTP = {
+_HTTP: Table = {
     r".*(\.(headers|cookies|params|extensions)|(json|Response|get|post)\(\))\..*": (),
     _SENDS: _NET,
 }
 _BUILDS_A_CLIENT = r".*\.(_?[A-Z]\w*|from_url|close|aclose)"
-_SERVICE = {_BUILDS_A_CLIENT: (), r".*": _NET}
-_DRIVER = {
+_SERVICE: Table = {_BUILDS_A_CLIENT: (), r".*": _NET}
+_DRIVER: Table = {
     r".*\.(execute\w*|fetch(row|val|_all|_one|_val)?|iterate|prepare|sql|copy(_expert)?)": (SQL,),
     r".*\.(copy_from|copy_\w*to_table)": WRITE,
     r".*\.callproc": (DYNAMIC,),
 }
-_PATH = {
+_PATH: Table = {
     r".*\.(read_(text|bytes)|iterdir|r?glob|walk|exists|is_(file|dir)|l?stat)": _FS_READ,
     r".*\.(write_(text|bytes)|mkdir|touch|unlink|rmdir|rename|chmod|(sym|hard)link_to)": _FS_WRITE,
     r".*\.open(_file)?": (OPENS,),
 }
-_OS = {
+_OS: Table = {
     r"\w+\.(os\.)?(listdir|scandir|walk|l?stat)": _FS_READ,
     r".*\.path\.(exists|is(file|dir)|get(size|.time))": _FS_READ,
     r"\w+\.(os\.)?(remove|unlink|rename|replace|mkdir|makedirs|rmdir|removedirs|chmod|chown"
@@ -59,7 +60,7 @@ QUERY_ENDS: Final = (
     "all|first|one|one_or_none|scalar|count|paginate|(get|first|one)_or_404|get|get_one"
 )
 _SESSION = r".*([sS]ession\w*(\(\))*|Connection\(\)|(connect|connection|begin)\(\)|[eE]ngine\(\))"
-_ALCHEMY = {
+_ALCHEMY: Table = {
     r".*\.(exec_driver_sql|cursor\(\)\.execute\w*)": (SQL,),
     r".*\.text": (FRAGMENT,),
     r".*\.(execute|exec|stream|stream_scalars)": (STATEMENT,),
@@ -81,7 +82,7 @@ QUERYSET_READS: Final = (
 )
 QUERYSET_WRITES: Final = "a?(create|update|delete|bulk_create|bulk_update|add|remove|clear|set)"
 _ROWS = r".*(\.objects|_manager|Manager|QuerySet|get_queryset|filter_queryset)\b.*"
-_DJANGO = {
+_DJANGO: Table = {
     r".*\.(cursor\(\)|CursorWrapper\(\))\.execute\w*|.*\.raw": (SQL,),
     r".*\.(callproc|call_command|Signal\(\)\.a?send\w*)": (DYNAMIC,),
     r"django\.core\.mail\b.*\.(send\w*|mail_admins|mail_managers)|.*\.email_user": _EMAIL,
@@ -108,7 +109,7 @@ _DJANGO = {
     r".*PasswordResetView\(\)\.(post|form_valid)": READ + _EMAIL,
     r".*((List|Detail|Update|Delete|Archive\w*)View|ObjectMixin)\(\)\.(get|head)": READ,
 }
-_REST_FRAMEWORK = {
+_REST_FRAMEWORK: Table = {
     r".*Serializer\(\)\.(create|update)|.*(ModelSerializer|get_serializer)\(\)\.save": WRITE,
     r".*ObtainAuthToken\(\)\.post|.*\.get_or_create": _BOTH,
     rf"{_ROWS}\.({QUERYSET_WRITES})|.*\.get_object(_or_404)?\(\)\.(save|delete)": WRITE,
@@ -120,13 +121,13 @@ _REST_FRAMEWORK = {
     rf"|.*\.(get_object(_or_404)?|(get|filter|paginate)_queryset)|{_ROWS}\.({QUERYSET_READS})"
     r"|.*\.permissions\.(?!AllowAny)\w+|.*ModelSerializer\(\)\.is_valid": READ,
 }
-_DOCUMENTS = {
+_DOCUMENTS: Table = {
     r".*\.(find_one_and\w+|get_or_create|update_or_create)": _BOTH,
     r".*\.((insert|update|delete|replace|bulk|create|drop|save)(_\w+)?)": WRITE,
     r".*\.((find|count|get|fetch)(_\w+)?|aggregate|distinct|select|filter|all|first|exists)": READ,
     r".*\.(execute_(sql|query\w*)|raw)": (SQL,),
 }
-_SERVES_FILES = {
+_SERVES_FILES: Table = {
     r".*\.(FileResponse|StaticFiles|send_file|send_from_directory|send_static_file)": _FS_READ,
     r"litestar\..*\.File": _FS_READ,
     r".*FileStorage\(\)\.save": _FS_WRITE,
@@ -136,7 +137,7 @@ _PUBLISHES = (
     r"|(basic_)?publish|defer(_async)?|async_task)"
 )
 
-_SHARED: dict[str, dict[str, Does]] = {
+_SHARED: dict[str, Table] = {
     " ".join(DATABASES): _DRIVER,
     "sqlalchemy sqlmodel flask_sqlalchemy": _ALCHEMY,
     "pymongo motor beanie mongoengine peewee tortoise": _DOCUMENTS,
@@ -162,7 +163,7 @@ _SHARED: dict[str, dict[str, Does]] = {
     "os aiofiles": _OS,
     "io codecs gzip bz2 lzma tarfile": {r"\w+\.open": (OPENS,)},
 }
-_CALLS: dict[str, dict[str, Does]] = {
+_CALLS: dict[str, Table] = {
     **{package: table for packages, table in _SHARED.items() for package in packages.split()},
     "django": _DJANGO,
     "rest_framework": _REST_FRAMEWORK,

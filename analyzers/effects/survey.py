@@ -61,10 +61,10 @@ class _Walker:
         reach = self._merged(starts, route.method in (*_SAFE, "WS"))
         on_get = self._merged(starts, True) if route.method == "*" else reach
         writers = on_get.writers if route.method in (*_SAFE, "*") else {}
-        return RouteEffects(
-            *(dict(sorted(found.items())) for found in (reach.effects, reach.unfollowed, writers)),
-            reach.functions,
+        effects, unfollowed, writers = (
+            dict(sorted(found.items())) for found in (reach.effects, reach.unfollowed, writers)
         )
+        return RouteEffects(effects, unfollowed, writers, reach.functions)
 
     def _merged(self, starts: list[Start], on_get: bool) -> _Reach:
         merged = _Reach({}, {}, {}, {}, set())
