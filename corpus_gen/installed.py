@@ -1,11 +1,10 @@
 """The library of one project: its own pages, those of what it has installed, and nifra's."""
 
+import re
 import threading
 from collections import Counter
 from functools import cache, cached_property
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from ..analyzers.dependencies.installed import normalised, requirements_of
 from ..analyzers.typecheck.inputs import stamp_of
@@ -23,6 +22,8 @@ from .search.index import Index, Shelf, Summary, Versions, shelf_of
 from .search.library import MOST_FOUND, Library, summary_of
 from .store import Store
 
+_FRAMEWORK = re.compile(r"^(?:from|import) (django|fastapi|flask|litestar|starlette)\b", re.M)
+_OWN_FRAMEWORK = 1.5
 _CANDIDATES = 100
 MOST_IN_ONE_RUN = 1_500  # about half a minute, which an MCP client will wait for
 _GATING = threading.Lock()  # calls that arrive together share one run of pyright
@@ -87,10 +88,8 @@ class InstalledLibrary(Library):
         except Exception as error:  # a broken package costs only its own entries
             if package is None:
                 raise
-            summary, entries = (
-                Summary(package.name, package.version, problem=ascii(error)[:200]),
-                [],
-            )
+            summary = Summary(package.name, package.version, problem=ascii(error)[:200])
+            entries = []
         else:
             examples = (each.example for each in corpus.snippets if each.may_be_served)
             summary = summary_of(corpus.name, corpus.version, corpus.sections)
@@ -110,14 +109,31 @@ class InstalledLibrary(Library):
         return Environment(self._packages, self._store)
 
     def examples(self, task: str, package: str = "") -> list[Example]:
-        rows = self._ranked(Example, task, package)[:_CANDIDATES]
+        scores = self._ranked(Example, task, package)
+        rows = [*scores][:_CANDIDATES]
         if len(verdicts := self._verdicts(rows)) < len(rows):
             with _GATING:
                 self._gate(rows)
             verdicts = self._verdicts(rows)
         accepted = [row for row in rows if verdicts.get(row) is not None]
         found = self._index.entries(accepted[:MOST_FOUND], Example)
-        return [replace(each, checked_with=verdicts[row]) for row, each in found.items()]
+        for row, example in found.items():
+            example.checked_with = verdicts[row] or {}
+            if example.kind == "recipe" and example.source.split("/")[-2] == self._framework:
+                scores[row] *= _OWN_FRAMEWORK
+        return [found[row] for row in sorted(found, key=scores.__getitem__, reverse=True)]
+
+    @cached_property
+    def _framework(self) -> str:
+        """The one that the project imports most: others are often installed beside it."""
+        project = self._packages.project
+
+        def most_imported() -> str:
+            sources = (project.text(file) for file in project.files if file.endswith(".py"))
+            uses = Counter(name for text in sources for name in _FRAMEWORK.findall(text))
+            return max(uses, key=uses.__getitem__, default="")
+
+        return self._store.index("framework", project, str, most_imported)
 
     def _verdicts(self, rows: list[int]) -> dict[int, Versions | None]:
         """Those that still hold."""

@@ -33,11 +33,11 @@ class Library:
         """Best first. The source of a page, as `contents` gives it, stands for all its sections."""
         if page := self._page(query.strip(), package):
             return page
-        rows = self._ranked(Section, query, package)[:MOST_FOUND]
+        rows = [*self._ranked(Section, query, package)][:MOST_FOUND]
         return [*self._index.entries(rows, Section).values()]
 
     def examples(self, task: str, package: str = "") -> list[Example]:
-        rows = self._ranked(Example, task, package)[:MOST_FOUND]
+        rows = [*self._ranked(Example, task, package)][:MOST_FOUND]
         return [*self._index.entries(rows, Example).values()]
 
     def contents(self, package: str = "") -> list[Summary]:
@@ -58,7 +58,7 @@ class Library:
             if section.source == source
         ]
 
-    def _ranked(self, shape: type[E], query: str, package: str) -> list[int]:
+    def _ranked(self, shape: type[E], query: str, package: str) -> dict[int, float]:
         shelf = self._shelf(package) if package else None
         named = map(self._shelves.get, normalised(query).split())
         favours = dict.fromkeys(self._favoured, _NEAR) | {at: _NAMED for at in named if at}
@@ -75,6 +75,6 @@ class Library:
             return shelf
         best = nearest(name, known, 0.6)
         raise NifraError(
-            f"There is no package `{package[:200]}`.",
+            f"There is no package {package[:200]!r}.",
             f"Did you mean `{best}`?" if best else "`nifra docs` with no query lists them.",
         )

@@ -14,8 +14,8 @@ _HEAVIEST_WORD = 5.0
 
 def ranked(
     index: Index, shape: type[E], query: str, shelf: int | None, favours: Mapping[int, float]
-) -> list[int]:
-    """BM25, raised by how much of the question a row has, and has in its own heading or name.
+) -> dict[int, float]:
+    """Best first: BM25, raised by how much of the question a row has, and has in its heading.
 
     By itself, BM25 puts a short text that repeats one word above a long one that has them all.
     """
@@ -27,7 +27,7 @@ def ranked(
         shares = {row: share for row, share in shares.items() if shelf_of(row) == shelf}
     least = max(_LEAST_SHARE, _SHARE_OF_THE_BEST * max(shares.values(), default=0))
     if not (rows := [row for row, share in shares.items() if share >= least]):
-        return []
+        return {}
     in_name = _shares([index.matching(shape, f"name : {term}") for term in terms], weights)
     scores = {
         row: score * shares[row] * (1 + in_name.get(row, 0)) * favours.get(shelf_of(row), 1)
@@ -35,7 +35,7 @@ def ranked(
     }
     lowest = _SCORE_OF_THE_BEST * max(scores.values(), default=0)
     good = (row for row, score in scores.items() if score >= lowest)
-    return sorted(good, key=scores.__getitem__, reverse=True)
+    return {row: scores[row] for row in sorted(good, key=scores.__getitem__, reverse=True)}
 
 
 def _shares(matches: list[list[int]], weights: list[float]) -> dict[int, float]:

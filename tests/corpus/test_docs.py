@@ -84,6 +84,7 @@ def test_the_index_and_paging(project):
     )
     assert project.sections("route", "--offset", "1")[0] == first["sections"][1]
     assert "Did you mean `kettle`?" in project.run("docs", "x", "--package", "ketle").stderr
+    assert project.json("docs", "x", "--package", "\udcff")["ok"] is False
 
 
 def test_it_follows_edits_upgrades_and_removals(project):

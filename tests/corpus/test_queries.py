@@ -32,6 +32,10 @@ def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(projec
 
     answers = [first_three(command, text) for command, text, _ in QUERIES]
     by_title = [first_three("example", recipe.title) for recipe in recipes]
+    for framework in ("flask", "litestar", "fastapi"):
+        project.write({"app.py": f"import {framework}"})
+        assert f"/{framework}/" in first_three("example", "upload a file")[0]["source"]
+        assert "/django/" in first_three("example", "django upload")[0]["source"]
     missed = [
         text
         for (_, text, wanted), answer in zip(QUERIES, answers, strict=True)
