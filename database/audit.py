@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +12,7 @@ import msgspec
 import xxhash
 
 from ..analyzers.sql.guard import LONGEST_STATEMENT
-from ..analyzers.sql.tokens import flattened, tokens_of
+from ..analyzers.sql.tokens import Token, flattened, syntax_at, tokens_of
 from ..core.cache import STATE_FOLDER, state_folder
 from ..core.config import DevDatabase
 from ..core.diagnostics import Record
@@ -78,18 +78,34 @@ def _encodable(text: str) -> str:
 
 
 def _without_values(sql: str, engine: Engine) -> tuple[str, str]:
-    """Its tokens alone, which other values and layouts share; and its text with `?` for values."""
+    """Its tokens, which other values and layouts share; and its text without values or comments."""
     tokens = flattened(tokens_of(sql, engine) or [])
     if not tokens:
-        return "", re.sub(r"""(?s)['"$\d].*""", MASK, sql)
+        return "", re.sub(r"""(?s)(['"$\d]|--|/\*).*""", MASK, sql)
     pieces: list[str] = []
     done = 0
-    for token in tokens:
-        if token.kind == "literal" and token.start >= done:
-            pieces += sql[done : token.start], "?"
+    for at, token in enumerate(tokens):
+        if token.start >= done:
+            # SQLite reads "text" as a string where no column has that name.
+            may_be_text = engine == "sqlite" and sql[token.start] == '"' and _is_operand(tokens, at)
+            is_value = token.kind == "literal" or may_be_text
+            pieces += (
+                _bare_gap(sql[done : token.start]),
+                "?" if is_value else sql[token.start : token.end],
+            )
             done = token.end
     shape = " ".join("?" if t.kind == "literal" else t.text for t in tokens if t.syntax != ";")
-    return shape, "".join(pieces) + sql[done:]
+    return shape, "".join([*pieces, _bare_gap(sql[done:])]).strip()
+
+
+def _is_operand(tokens: Sequence[Token], at: int) -> bool:
+    before, after = syntax_at(tokens, at - 1), syntax_at(tokens, at + 1)
+    return before not in (".", "from", "join", "as", "into", "update") and after != "."
+
+
+def _bare_gap(gap: str) -> str:
+    """Between tokens stand only spaces, closing brackets and comments."""
+    return re.sub(r"[^\s)]", "", re.sub(r"(?s)--[^\n]*|/\*.*?\*/", " ", gap))
 
 
 class Log:

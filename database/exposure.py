@@ -46,6 +46,18 @@ class Exposure:
         patterns = [pattern.rpartition(".")[2] for pattern in self._declared.redact_columns]
         return _matches(patterns, [column]) or self.hides([("", "")], column)
 
+    def unmatched(self, columns: Iterable[tuple[str, str, str]]) -> list[str]:
+        """The entries of `exclude` and `redact-columns` that hide nothing."""
+        places = {*columns}
+        tables = {place[:2] for place in places}
+        lists = ((self._declared.exclude, tables), (self._declared.redact_columns, places))
+        return [
+            pattern
+            for patterns, paths in lists
+            for pattern in patterns
+            if not any(_matches([pattern], path) for path in paths)
+        ]
+
     def allows_function(self, schema: str, name: str) -> bool:
         return _matches(self._declared.allow_functions, (schema, name))
 

@@ -8,6 +8,7 @@ _REACHES: dict[Dialect, dict[str, str]] = {
     "sqlite": {
         "files": r"load_extension|readfile|writefile|edit|fsdir|lsmode|zipfile|sqlite_log",
         "the engine's internals": r"fts3_tokenizer|fts5|rtreecheck|sqlite_offset",
+        "a full-text index, to rewrite it": r"optimize",
         "SQL given as text": r"eval|sha3_query",
     },
     "postgres": {

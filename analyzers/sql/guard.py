@@ -12,6 +12,10 @@ from .tokens import Dialect, Token, levels_of, split, syntax_at, tokens_of
 
 LONGEST_STATEMENT = 100_000
 _SET_OPERATIONS = frozenset({"union", "intersect", "except"})
+_INSTEAD = {
+    "explain": " For a plan, set `explain` and send the query alone.",
+    **dict.fromkeys(("pragma", "show", "describe"), " `nifra db schema` describes the tables."),
+}
 
 
 class Objection(Exception):
@@ -51,8 +55,7 @@ def _check(statement: Sequence[Token], dialect: Dialect) -> None:
     verbs = [verb for verb in verbs_of(statement) if verb not in QUERIES]
     for verb in verbs:
         if verb in VERBS:
-            hint = " For a plan, set `explain` and send the query alone." * (verb == "explain")
-            raise Objection("write", f"{verb.upper()} is not a query.{hint}")
+            raise Objection("write", f"{verb.upper()} is not a query.{_INSTEAD.get(verb, '')}")
     if verbs:
         raise Objection("malformed", "The statement is not a SELECT or VALUES, after any WITH.")
     if selects_into(statement):

@@ -66,6 +66,10 @@ def _kind_of(token_type: str, text: str) -> Kind:
     return "word" if text[:1].isalpha() or text[:1] == "_" or not text.isascii() else "sign"
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def split(tokens: Sequence[Token], separator: str) -> list[list[Token]]:
     """The parts that are not empty."""
     parts: list[list[Token]] = [[]]

@@ -9,9 +9,10 @@ import psycopg
 from ..refusals import Code, Refused, hidden_column, not_exposed
 from .catalog import Catalog, Relation
 from .functions import Function, functions_of
+from .nodes import NotUnderstood
 from .role import check_foreign_table
 from .session import Session
-from .tree import WHOLE_ROW, NotUnderstood, Reads, reads_in
+from .tree import WHOLE_ROW, Reads, reads_in
 
 _UNKNOWN_NAME = ("42703", "42P01")
 _CHECK_VIOLATION = "23514"

@@ -5,13 +5,20 @@ from contextlib import closing
 from typing import Any
 
 from ...core.config import DevDatabase
+from ..engine import mark_refusals
 from ..messages import Column, ForeignKey, Index, Mode, Table, Tool
-from ..refusals import Code, Refused
+from ..refusals import Refused
 from .account import Account
-from .catalog import KINDS, Catalog, Relation
+from .catalog import KINDS, Catalog
 from .role import check_role, role_sql
 from .session import Session
 
+_ALL_COLUMNS = """
+    SELECT n.nspname, c.relname, coalesce(a.attname, '')
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+    WHERE c.oid >= 16384 AND c.relkind NOT IN ('i', 'I', 't')
+"""
 _KEYS = """
     SELECT c.contype::text, c.confrelid,
         ARRAY(SELECT attname FROM unnest(c.conkey) WITH ORDINALITY k(number, at)
@@ -34,7 +41,6 @@ _INDEXES = """
     WHERE i.indrelid = %s::oid AND NOT i.indisprimary
     ORDER BY 1
 """
-_ABOUT_THE_CONNECTION = (Code.TIMEOUT, Code.DRIVER)
 
 
 def connect(location: str, declared: DevDatabase, tool: Tool) -> "Postgres":
@@ -54,7 +60,7 @@ class Postgres:
         self._session = Session(url, declared)
         with self._session.refusing():
             self._catalog = Catalog(self._session, declared)
-        self._by_label: dict[str, Relation] = {}
+        self._by_label = {relation.label: relation for relation in self._catalog.exposed()}
 
     def close(self) -> None:
         self._session.close()
@@ -74,8 +80,11 @@ class Postgres:
             return ["plan"], self._session.plan(sql, analyze=mode == "analyze")
 
     def table_names(self) -> list[str]:
-        self._by_label = {relation.label: relation for relation in self._catalog.exposed()}
         return [*self._by_label]
+
+    def all_columns(self) -> list[tuple[str, str, str]]:
+        with self._session.refusing():
+            return self._session.rows(_ALL_COLUMNS)
 
     def row_estimate(self, name: str) -> int | None:
         """The planner's, which a table has once it has been analysed."""
@@ -99,22 +108,11 @@ class Postgres:
                     table.primary_key = own
                 elif catalog.exposes(other := catalog.relations[target]):
                     table.foreign_keys.append(ForeignKey(own, other.label, references))
-        table.refused = self._why_refused(relation)
+        if relation.kind != "r" or catalog.descendants(relation):
+            mark_refusals(self, table, relation.quoted)
         return table
 
-    def _why_refused(self, relation: Relation) -> str | None:
-        if relation.kind == "r" and not self._catalog.descendants(relation):
-            return None
-        try:
-            self.check(f"SELECT FROM {relation.quoted}")
-        except Refused as refused:
-            if refused.refusal.code in _ABOUT_THE_CONNECTION:
-                raise
-            return refused.refusal.message
-        return None
-
     def role_sql(self) -> str:
-        readable = [r for r in self._catalog.exposed() if not self._why_refused(r)]
+        tables = {self._by_label[name]: self.describe(name) for name in self.table_names()}
         with self._session.refusing():
-            allowed = self._declared.allow_extensions
-            return "\n".join(role_sql(self._session, self._catalog, readable, allowed))
+            return "\n".join(role_sql(self._session, tables, self._declared.allow_extensions))

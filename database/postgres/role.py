@@ -1,11 +1,11 @@
 """Which roles may be queried as, and the SQL that makes one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from psycopg.sql import Identifier
-
+from ...analyzers.sql.tokens import quoted
+from ..messages import Table
 from ..refusals import Code, Refused
-from .catalog import Catalog, Relation
+from .catalog import Relation
 from .session import Session
 
 ROLE = "nifra_reader"
@@ -78,30 +78,27 @@ def _way_out(name: str) -> Refused:
 
 
 def role_sql(
-    session: Session, catalog: Catalog, readable: Iterable[Relation], allowed: Sequence[str]
+    session: Session, tables: Mapping[Relation, Table], allowed: Sequence[str]
 ) -> Iterator[str]:
     """Hidden columns are not granted, so that the server refuses them as well."""
     ((database,),) = session.rows("SELECT quote_ident(current_database())")
     yield f"CREATE ROLE {ROLE} LOGIN;  -- give it a password in psql: \\password {ROLE}"
     yield f"ALTER ROLE {ROLE} SET default_transaction_read_only = on;"
     yield f"GRANT CONNECT ON DATABASE {database} TO {ROLE};"
-    for schema in sorted({relation.schema for relation in catalog.exposed()}):
-        yield f"GRANT USAGE ON SCHEMA {_listed([schema])} TO {ROLE};"
+    for schema in sorted({relation.schema for relation in tables}):
+        yield f"GRANT USAGE ON SCHEMA {quoted(schema)} TO {ROLE};"
     whole: list[str] = []
-    for relation in readable:
-        hidden = catalog.hidden_columns(relation)
-        shown = [a.name for a in catalog.attributes(relation.oid) if a.number not in hidden]
-        if not hidden:
+    for relation, table in tables.items():
+        if table.refused:
+            continue
+        shown = [quoted(column.name) for column in table.columns if not column.hidden]
+        if len(shown) == len(table.columns):
             whole.append(relation.quoted)
         elif shown:
-            yield f"GRANT SELECT ({_listed(shown)}) ON {relation.quoted} TO {ROLE};"
+            yield f"GRANT SELECT ({', '.join(shown)}) ON {relation.quoted} TO {ROLE};"
     if whole:
         yield f"GRANT SELECT ON {', '.join(whole)} TO {ROLE};"
     ways = [way for name, way in session.rows(_WAYS_OUT, "public") if way and name not in allowed]
     if ways:
         yield "-- Every role may run these. Grant them again to the roles that need them."
         yield from (f"REVOKE {way} FROM PUBLIC;" for way in ways)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(Identifier(name).as_string() for name in names)

@@ -9,13 +9,14 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 from psycopg.errors import Diagnostic, error_from_result
-from psycopg.sql import Identifier
 
+from ...analyzers.sql.tokens import quoted
 from ...core.config import DevDatabase
 from ..refusals import Code, Refused, locked, timed_out
 from .address import local_address
 from .loaders import load_as_json
-from .tree import NotUnderstood, Reads, reads_in_log
+from .nodes import NotUnderstood
+from .tree import Reads, reads_in_log
 
 _FIRST_FETCH, _LARGEST_FETCH = 8, 1024
 _SET = "SELECT pg_catalog.set_config(%s, %s, true)"
@@ -56,7 +57,7 @@ class Session:
             self._connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             ((own_path,),) = self.rows("SHOW search_path")
             self._connection.execute("SET LOCAL search_path = pg_catalog")
-        exposed = [Identifier(schema).as_string() for schema in declared.schemas if schema]
+        exposed = [quoted(schema) for schema in declared.schemas if schema]
         self.search_path = ", ".join([*exposed, own_path] if own_path else exposed)
 
     def close(self) -> None:

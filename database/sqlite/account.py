@@ -6,13 +6,14 @@ has those, but no longer names views or functions. Both must find nothing.
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...analyzers.sql.functions import reach_of
+from ...analyzers.sql.tokens import quoted
 from ..refusals import Code, Refused, hidden_column, not_exposed
-from .catalog import Catalog, Item, quoted
+from .catalog import Catalog, Item
 
 _PURE_TABLE_FUNCTIONS = ("json_each", "json_tree", "jsonb_each", "jsonb_tree", "generate_series")
 _OPENS = ("OpenRead", "ReopenIdx")
@@ -20,6 +21,8 @@ _OPENS_SCRATCH = ("OpenEphemeral", "OpenAutoindex", "OpenPseudo", "OpenDup", "So
 _COMPARES_KEYS = re.compile(r"Seek[GL][ET]|Idx[GL][ET]|Found|NotFound|NoConflict|IfNoHope")
 _READS_ROWID = ("Rowid", "IdxRowid", "SeekRowid", "NotExists")
 _WRITES = ("OpenWrite", "Vacuum", "VUpdate", "Expire")
+_JOIN_IN_BRACKETS = re.compile(r"\bjoin\s*\((?!\s*(select|with|values)\b)", re.IGNORECASE)
+_INDEXED_BY = re.compile(r"\bindexed\W*?(by\b|--|/\*)", re.IGNORECASE)
 
 
 class _Step(NamedTuple):
@@ -38,6 +41,10 @@ class _Event(NamedTuple):
     view: str | None
 
 
+_Read = tuple[str, str, str | None]
+"""A table, a column or nothing, and the view through which it is read."""
+
+
 def check(connection: sqlite3.Connection, catalog: Catalog, sql: str) -> None:
     virtual = _connect_virtual_tables(connection, catalog)
     events, program = _compile(connection, sql)
@@ -47,13 +54,34 @@ def check(connection: sqlite3.Connection, catalog: Catalog, sql: str) -> None:
         name = (event.second or "").lower()
         if event.action == sqlite3.SQLITE_FUNCTION and (reach := reach_of(name, "sqlite")):
             raise Refused(Code.FUNCTION_REFUSED, f"{name}() reaches {reach}.")
-    reads = [*_reported(events, catalog), *_compiled(program, catalog, virtual, sql)]
-    for table, _, view in reads:
+    reported, compiled = [*_reported(events, catalog)], [*_compiled(program, catalog, virtual, sql)]
+    for table, _, view in (*reported, *compiled):
         if not catalog.exposes(table):
             raise not_exposed(table, view)
-    for table, column, view in reads:
-        if column.lower() in catalog.hidden_columns(table):
-            raise hidden_column(table, column, view)
+    named, loaded = _hidden(reported, catalog), _hidden(compiled, catalog)
+    if named and not loaded and _are_only_passed_on(connection, sql, program, named):
+        return
+    if hidden := named or loaded:
+        wanted = {(table, column.lower()) for table, column, _ in loaded}
+        raise hidden_column(*min(hidden, key=lambda r: (r[0], r[1].lower()) not in wanted))
+
+
+def _hidden(reads: list[_Read], catalog: Catalog) -> list[_Read]:
+    return [read for read in reads if read[1].lower() in catalog.hidden_columns(read[0])]
+
+
+def _are_only_passed_on(
+    connection: sqlite3.Connection, sql: str, program: list[_Step], reads: list[_Read]
+) -> bool:
+    """The authorizer reports every column of a view or of a join in brackets, used or not.
+
+    They are unused if the statement compiles to the same program with NULL in their place.
+    """
+    if not all(view for _, _, view in reads) and not _JOIN_IN_BRACKETS.search(sql):
+        return False
+    with suppress(sqlite3.OperationalError):  # as when INDEXED BY needs the column
+        return program == _compile(connection, sql, {read[:2] for read in reads})[1]
+    return False
 
 
 def _not_a_query() -> Refused:
@@ -74,7 +102,9 @@ def _connect_virtual_tables(connection: sqlite3.Connection, catalog: Catalog) ->
     return names
 
 
-def _compile(connection: sqlite3.Connection, sql: str) -> tuple[list[_Event], list[_Step]]:
+def _compile(
+    connection: sqlite3.Connection, sql: str, as_null: Container[tuple[str, str]] = ()
+) -> tuple[list[_Event], list[_Step]]:
     events: list[_Event] = []
     denied: list[int] = []
 
@@ -84,7 +114,7 @@ def _compile(connection: sqlite3.Connection, sql: str) -> tuple[list[_Event], li
         connects = action == sqlite3.SQLITE_UPDATE and first == "sqlite_master" and events
         if action == sqlite3.SQLITE_SELECT or action in reads or connects:
             events.append(_Event(action, first, second, view))
-            return sqlite3.SQLITE_OK
+            return sqlite3.SQLITE_IGNORE if (first, second) in as_null else sqlite3.SQLITE_OK
         denied.append(action)
         return sqlite3.SQLITE_DENY
 
@@ -102,11 +132,8 @@ def _compile(connection: sqlite3.Connection, sql: str) -> tuple[list[_Event], li
         connection.execute("PRAGMA automatic_index = ON")
     if not rows or len(rows[0]) < len(_Step._fields):  # the text began with QUERY PLAN
         raise _not_a_query()
-    return events, [_Step(*row[:6]) for row in rows]
-
-
-_Read = tuple[str, str, str | None]
-"""A table, a column or nothing, and the view through which it is read."""
+    # A record's affinities follow the types of its columns, even of those that are left out.
+    return events, [_Step(*row[:5], None if row[1] == "MakeRecord" else row[5]) for row in rows]
 
 
 def _reported(events: list[_Event], catalog: Catalog) -> Iterator[_Read]:
@@ -130,7 +157,7 @@ def _compiled(
 ) -> Iterator[_Read]:
     """Opening an index is not reading its columns: count(*) may pick any index."""
     cursors: dict[int, tuple[Item, list[set[str]]]] = {}
-    chooses_index = re.search(r"\bindexed\b", sql, re.IGNORECASE)
+    chooses_index = _INDEXED_BY.search(sql)
     for step in program:
         if step.opcode == "VOpen":
             name = virtual.get(step.p4, "a built-in virtual table")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from ...analyzers.sql.tokens import flattened, split, syntax_at, tokens_of
+from ...analyzers.sql.tokens import flattened, quoted, split, syntax_at, tokens_of
 from ..exposure import Exposure
 
 _VIRTUAL_GENERATED, _STORED_GENERATED = 2, 3
@@ -38,10 +38,6 @@ class Field(NamedTuple):
     default: str | None
     key_position: int
     special: int
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 class Catalog:

@@ -9,12 +9,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from ...analyzers.sql.tokens import quoted
 from ...core.config import DevDatabase
+from ..engine import mark_refusals
 from ..exposure import Exposure
 from ..messages import Column, ForeignKey, Index, Mode, Table, Tool
 from ..refusals import Code, Refused, locked, not_exposed, timed_out
 from . import account
-from .catalog import Catalog, quoted
+from .catalog import Catalog
 
 _MOST_MEMORY = 1 << 30
 _STEPS_BETWEEN_CHECKS = 1000
@@ -78,6 +80,12 @@ class Sqlite:
         with self._refusing():
             return sorted(filter(self._catalog.exposes, names))
 
+    def all_columns(self) -> Iterator[tuple[str, str, str]]:
+        with self._refusing():
+            for item in self._catalog.tables.values():
+                names = [field.name for field in self._catalog.fields(item.name)]
+                yield from (("main", item.name, name) for name in names or [""])
+
     def row_estimate(self, name: str) -> int | None:
         """A count for a small table, and the span of its rowids for a large one."""
         if not self._catalog.tables[name.lower()].root_page:
@@ -119,10 +127,7 @@ class Sqlite:
                 [*self._indexes(name)],
             )
         if table.kind == "view":
-            try:
-                self.check(f"SELECT 1 FROM main.{quoted(name)}")
-            except Refused as refused:
-                table.refused = refused.refusal.message
+            mark_refusals(self, table, f"main.{quoted(name)}")
         return table
 
     def _primary_key(self, name: str) -> list[str]:

@@ -180,10 +180,23 @@ def test_the_schema(desk):
     assert {"name": "agents_by_team", "columns": ["team_id", "tax_id"]} in agents["indexes"]
     assert "anonymous" in agents["columns"][3]["default"]
     assert not {"sessions", "payroll_view", "old_sessions", "vault_content"} & set(tables)
-    assert "hashed_password" in tables["logins"]["refused"]
-    assert "refused" not in tables["workload"]
+    assert "tax_id" in tables["by_filter"]["refused"]
+    assert [c["name"] for c in tables["staff_roster"]["columns"] if c.get("hidden")] == ["badge"]
+    assert "refused" not in tables["workload"] | tables["staff_roster"]
+    assert "hint" not in found
     assert found["untrusted"]
     assert SECRET not in str(found)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_the_schema_names_entries_that_hide_nothing(engine, request):
+    desk = new_desk(engine, request, "CREATE TABLE logs (a int); CREATE TABLE users (dob int)")
+    desk.declare('exclude = ["log", "log*"]\nredact-columns = ["user.dob", "users.DOB"]')
+    assert desk.ask(tool="schema")["hint"].endswith("Nothing is hidden by: log, user.dob.")
+
+
+def test_sqlite_says_that_it_timed_nothing(sqlite):
+    assert "Nothing was run" in sqlite.ask("SELECT 1", mode="analyze")["hint"]
 
 
 def test_one_table_of_the_schema(desk):
@@ -232,6 +245,7 @@ def test_the_printed_role_works_and_is_denied_what_is_hidden(project, server):
     desk.declare('reveal-columns = ["*"]', "nifra_reader")
     assert desk.ask("SELECT count(name) FROM agents")["rows"] == [[3]]
     assert desk.ask('TABLE "Order Lines"')["ok"]
+    assert desk.ask("SELECT email FROM logins")["ok"]
     for sql in ("SELECT tax_id FROM agents", "TABLE sessions", "TABLE logins"):
         assert "Postgres: permission denied" in desk.ask(sql)["refusal"]["message"]
 

@@ -34,6 +34,12 @@ def test_calls_are_recorded_without_rows_or_secrets(desk):
     assert omitted.startswith("4 not shown")
 
 
+def test_a_guess_is_not_recorded_from_a_comment_or_double_quotes(desk):
+    desk.query('SELECT a."id" FROM "agents" a /* 078 */ WHERE (tax_id = "078-05") -- or 078)')
+    (entry,) = audit.entries(desk.root)
+    assert " ".join(entry.sql.split()) == 'SELECT a."id" FROM "agents" a WHERE (tax_id = ?)'
+
+
 def test_the_log_rotates_and_loses_nothing_to_writers_at_once(project):
     def record(number):
         audit.Log(project.root).append(audit.Entry("", "query", True, number, sql="x" * 4000))

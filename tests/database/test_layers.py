@@ -3,7 +3,8 @@
 import pytest
 
 from nifra.analyzers.sql.guard import Objection, guarded
-from nifra.database.postgres.tree import NotUnderstood, reads_in_log
+from nifra.database.postgres.nodes import NotUnderstood
+from nifra.database.postgres.tree import reads_in_log
 from nifra.database.refusals import Code, Refused
 
 from .desk import postgres_desk, sqlite_desk, statements

@@ -13,8 +13,15 @@ HIDDEN = [
     ("tickets", "private_note"),
     ("integrations", "tail"),
     ("logins", "h"),
+    ("staff_roster", "badge"),
 ]
-OPEN = [("agents", "name"), ("tickets", "title"), ("integrations", "loud"), ("workload", "name")]
+OPEN = [
+    ("agents", "name"),
+    ("tickets", "title"),
+    ("integrations", "loud"),
+    ("workload", "name"),
+    ("staff_roster", "team"),
+]
 # Each gives one text column, v.
 READS = [
     "SELECT {c} AS v FROM {t}",

@@ -66,3 +66,17 @@ CREATE VIEW online AS SELECT a.name FROM agents a WHERE a.id IN (SELECT agent_id
 CREATE VIEW payroll_view AS SELECT name, rate FROM agents;
 CREATE VIEW top_earners AS SELECT name FROM payroll_view WHERE rate > 15;
 CREATE VIEW twins AS SELECT a.id FROM agents a JOIN (SELECT 'x' AS tax_id) g USING (tax_id);
+CREATE VIEW staff AS SELECT * FROM agents WHERE team_id IS NOT NULL;
+CREATE VIEW staff_teams AS SELECT s.name, t.name AS team, s.tax_id AS code FROM staff s JOIN teams t ON t.id = s.team_id;
+CREATE VIEW staff_roster AS SELECT team, code AS badge, name FROM staff_teams;
+-- Each of these lists a hidden column, and uses it as well.
+CREATE VIEW by_filter AS SELECT name, tax_id FROM agents WHERE tax_id LIKE '%1';
+CREATE VIEW by_order AS SELECT name, tax_id FROM agents ORDER BY 2 LIMIT 1;
+CREATE VIEW by_group AS SELECT count(*) AS name, tax_id FROM agents GROUP BY 2;
+CREATE VIEW by_distinct AS SELECT DISTINCT name, tax_id FROM agents;
+CREATE VIEW by_union AS SELECT name, tax_id FROM agents UNION SELECT 'Ann', 'x';
+CREATE VIEW by_subquery AS SELECT (SELECT (SELECT a.tax_id)) AS name, tax_id FROM agents a;
+CREATE VIEW by_join AS SELECT a.name, a.tax_id FROM agents a NATURAL JOIN (SELECT 'x' AS tax_id) g;
+CREATE VIEW by_window AS SELECT rank() OVER (ORDER BY tax_id) AS name, tax_id FROM agents;
+CREATE VIEW by_repeat AS SELECT tax_id AS name, tax_id FROM agents;
+CREATE VIEW by_inner_view AS SELECT name, badge FROM staff_roster WHERE badge > 'C';

@@ -37,6 +37,11 @@ CREATE MATERIALIZED VIEW copy_of_copy AS SELECT x AS y FROM login_copy;
 CREATE MATERIALIZED VIEW session_copy AS SELECT data FROM sessions;
 CREATE VIEW over_copy AS SELECT y FROM copy_of_copy;
 CREATE VIEW fenced WITH (security_barrier) AS SELECT id, name FROM agents WHERE id > 1;
+CREATE VIEW by_row AS SELECT a::text AS name, tax_id FROM agents a;
+CREATE VIEW by_joined_row AS SELECT j::text AS name, tax_id FROM (agents JOIN tags ON true) j;
+CREATE VIEW by_lateral AS SELECT x AS name, tax_id FROM agents, unnest(ARRAY[tax_id]) x;
+CREATE VIEW by_error AS SELECT name, tax_id::integer AS n FROM agents OFFSET 0;
+CREATE VIEW by_sets AS SELECT count(*) AS name, tax_id FROM agents GROUP BY ROLLUP (tax_id);
 CREATE VIEW next_number AS SELECT nextval('ticket_numbers');
 CREATE VIEW locked_teams AS SELECT id FROM teams FOR UPDATE;
 
