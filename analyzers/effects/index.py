@@ -212,7 +212,7 @@ class Index:
 
     def sounds_own(self, owner: str, name: str) -> bool:
         """Whether `repo.get` may be a `UserRepository`'s, and not a dict's."""
-        word = owner.rpartition("_")[2].lower()
+        word = owner.rpartition("_")[2]
         kinds = (_LAST_WORD.search(cls) for _, cls in self.defining(name) if len(word) > 2)
         return any(kind and kind[0].lower().startswith(word) for kind in kinds)
 

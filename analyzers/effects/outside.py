@@ -34,6 +34,9 @@ class Outside:
 
     def read(self, site: CallSite) -> None:
         ref, receiver, method = site.callee.ref, receiver_of(site), last_name(site.node)
+        if type(ref) is External and self.context.is_idle(ref.name) and not class_of(site.receiver):
+            self._handed(site)
+            return
         before, cls = len(self.steps.acts), class_of(site.receiver)
         if type(ref) is External and ref.key == "builtins.setattr" and site.node.args:
             if is_loaded(self.context, self.origins, site.node.args[0], site.positional[0], ""):
@@ -145,13 +148,12 @@ class Outside:
         is_relation = type(receiver) is n.Attr and owner in self.index.relations
         if is_harmless and not is_relation and (type(ref) in (Text, Shape) or ref is SQL_CLAUSE):
             return
-        made = "" if type(ref) is External else self.origins.library_name(receiver)
         if type(ref) is Decorated and method in names.ENQUEUES:
             self._does(("queue",), site, f"{owner}.{method}")
         elif self._of_model(receiver, site):
             return
-        elif made and self._is_the_librarys(f"{made}.{method}", method):
-            self._of_library(f"{made}.{method}", site)
+        elif (made := self._made(receiver, site)) and self._is_the_librarys(made, method):
+            self._of_library(made, site)
         else:
             found = names.guess(
                 names.RELATION if is_relation else owner, method, self.index.imported
@@ -161,12 +163,18 @@ class Outside:
             self._does(found or (), site, f"{owner}.{method}")
             if is_harmless and not self.index.sounds_own(owner, method):
                 return
-            alone = not (found or is_harmless)
-            by_name = [] if type(ref) is Module else self.index.likely(owner, method, alone)
+            is_vague = is_harmless or type(ref) is Module
+            by_name = [] if is_vague else self.index.likely(owner, method, not found)
             for cls, function in by_name:
                 self._may_call(cls, function, site)
             if found is None and not by_name:
                 self._lose(f"{owner}.{method}", site)
+
+    def _made(self, receiver: n.Expr, site: CallSite) -> str:
+        """The call's whole name, if a library's call made its receiver."""
+        is_named = type((site.receiver or NOTHING).ref) is External
+        made = "" if is_named else self.origins.library_name(receiver)
+        return made and f"{made}.{last_name(site.node)}"
 
     def _is_the_librarys(self, name: str, method: str) -> bool:
         """A library may hand back one of the project's objects, as `random.choice` does."""

@@ -19,7 +19,7 @@ from ..python import nodes as n
 from . import hooks
 from .body import Body, Position
 from .index import Index
-from .libraries import Does, does
+from .libraries import OPAQUE, Does, does
 from .own import OwnEffects
 
 
@@ -85,6 +85,7 @@ class Context:
         self.graph = analysis.part(CallGraph)
         self.index = Index(self.m)
         self.own = OwnEffects(self.m, self.index, analysis.workspace.config.capabilities.effects)
+        self._idle: dict[str, bool] = {}
         self._bodies: dict[n.FunctionDef, Body] = {}
         self._methods: dict[tuple[Class, re.Pattern[str]], list[Summary]] = {}
 
@@ -95,6 +96,13 @@ class Context:
     def does(self, name: str) -> Does | None:
         known, own = does(name), self.own.of_call(name)
         return (*(known or ()), *own) if own else known
+
+    def is_idle(self, name: str) -> bool:
+        """Whether the name alone says that a library's call does nothing, as most do."""
+        if name not in self._idle:
+            is_plain = "(" not in name and name != "builtins.setattr" and not OPAQUE.fullmatch(name)
+            self._idle[name] = is_plain and self.does(name) == ()
+        return self._idle[name]
 
     def enter(
         self, cls: Class, function: Function, positional: list[Flow], named: dict[str, Flow]

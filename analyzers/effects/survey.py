@@ -124,7 +124,7 @@ class _Walker:
             steps = self._steps_of(current, on_get)
             function = current.function if isinstance(current, Summary) else None
             names_writers = on_get and not (by_caller and _is_given_a_write(current))
-            writer = function.name if function else steps.library
+            writer = function.name if function and names_writers else steps.library
             if function:
                 reach.functions.add(function)
             for name, is_followed, _, evidence in steps.acts:
