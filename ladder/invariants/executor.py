@@ -15,11 +15,11 @@ from ...runtime.launch import Launch
 from ...runtime.transcript import redacted_problem
 from ...runtime.wire import Response
 from ...runtime.worker import Outcome
+from ..manifest.router import Running, running_from
 from .encoding import can_send, request_of
 from .operations import Operation
 from .quotes import Quote, answers_quoted, expanded
 from .records import Call, Input
-from .served import Running, running_from
 from .trees import ABSENT, at, nodes, with_texts
 
 _START_REMEDY = (

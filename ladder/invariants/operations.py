@@ -9,11 +9,11 @@ from typing import Any
 
 from ...analyzers.contracts.model import JSON, Contract, Contracts, Schema, operation_key, shape_of
 from ...core.config import Invariants
+from ..manifest.router import Running
 from .constants import Hint
 from .facts import Facts, RouteFacts
 from .records import Gap
 from .samples import Samples, Slot, inside
-from .served import Running
 from .validation import Validators
 
 PARAMETER = re.compile(r"\{([^}]*)\}")

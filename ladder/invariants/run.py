@@ -21,6 +21,7 @@ from ...runtime.launch import plan_launch
 from ...runtime.records import Request
 from ...runtime.target import locate
 from ...runtime.wire import check_request
+from ..manifest.router import Running
 from .executor import Executor
 from .facts import Facts, facts_of
 from .gaps import gaps_in
@@ -29,7 +30,6 @@ from .operations import Operation, operations_of
 from .records import Call, Failure, Gap, Report
 from .replays import MOST_STEPS, confirmed
 from .reporting import ConfigRedactor, Reporter
-from .served import Running
 from .trials import Trials
 
 _MOST_OF_A_KIND = 5  # for one route and invariant

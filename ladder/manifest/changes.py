@@ -18,6 +18,7 @@ class Change(Record):
     subject: Subject
     message: str
     breaking: bool
+    gained: bool = False  # of evidence or an effect
 
 
 def changes_between(old: Manifest, new: Manifest) -> list[Change]:
@@ -50,10 +51,9 @@ def _of_route(old: Entry, new: Entry) -> Iterator[Change]:
     for kind in sorted({*old.evidence} - {*new.evidence}):
         yield Change(label, "evidence", f"it lost the evidence `{kind}`", True)
     for kind in sorted({*new.evidence} - {*old.evidence}):
-        yield Change(
-            label, "evidence", f"it gained the evidence `{kind}`", kind in _REFUSES_CALLERS
-        )
+        message = f"it gained the evidence `{kind}`"
+        yield Change(label, "evidence", message, kind in _REFUSES_CALLERS, gained=True)
     for effect in sorted({*new.effects} - {*old.effects}):
-        yield Change(label, "effect", f"it gained the effect `{effect}`", False)
+        yield Change(label, "effect", f"it gained the effect `{effect}`", False, gained=True)
     for effect in sorted({*old.effects} - {*new.effects}):
         yield Change(label, "effect", f"it lost the effect `{effect}`", False)

@@ -56,7 +56,12 @@ def ask_router(launch: Launch, cancellation: Cancellation | None) -> Running:
             "`nifra run GET /` shows more. Give it what it needs with --env-file,"
             " or name another app with `app` in the config.",
         )
-    answer = msgspec.convert(outcome.value, _Answer)
+    return running_from(outcome.value)
+
+
+def running_from(reply: object) -> Running:
+    """`reply` is that of the operation `routers.served`."""
+    answer = msgspec.convert(reply, _Answer)
     return Running(
         [Served(r.method, _text(r.path), r.handler) for r in answer.routes],
         [contracts_in(document, base) for base, document in answer.documents],

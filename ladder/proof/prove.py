@@ -76,7 +76,7 @@ def _set_up(base: Base, now: Analysis) -> set[int]:
 
 
 def _is_risky(change: Change) -> bool:
-    return change.breaking or (change.subject == "effect" and "gained" in change.message)
+    return change.breaking or (change.subject == "effect" and change.gained)
 
 
 def _by_weight(route: Touched) -> tuple[bool, bool, str]:
