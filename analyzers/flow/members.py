@@ -125,7 +125,8 @@ def _of_class(frame: Frame, cls: Class, name: str) -> Flow:
     member = find_in_class(m, cls, name)
     value = undecorated(m.force(member))
     if name.isupper() and is_enum(m, cls):
-        return lift(m, member)
+        # The interpreter makes a member at its first use, which may be another analysis's.
+        return lift(m, m.attribute(cls, name))
     if isinstance(value, Descriptor) and value.kind != "property":
         given = (Flow(cls),) if value.kind == "classmethod" else ()
         return Flow(Method(value.function, given))

@@ -10,6 +10,7 @@ import pytest
 
 from nifra.analyzers.analysis import open_analysis
 from nifra.analyzers.effects import effects_of
+from nifra.analyzers.python.modules import TOP
 from nifra.core.errors import NifraError
 from nifra.core.workspace import open_workspace
 
@@ -96,6 +97,24 @@ def test_an_own_effect_that_names_nothing_is_an_error(project, name):
     project.write({"nifra.toml": f'[capabilities.effects]\nbilling = ["{name}"]\n'})
     with pytest.raises(NifraError, match="names nothing"):
         surveyed(project.root)
+
+
+def test_effects_are_the_same_whatever_used_an_enum_first(project):
+    source = """
+        import enum
+        from fastapi import FastAPI
+        app = FastAPI()
+        class Sort(enum.Enum):
+            UP = enum.auto()
+        def read(sort): return sort.as_sql()
+        @app.get("/a")
+        def a(): return read(Sort.UP)
+    """
+    project.write({"app.py": source})
+    with open_analysis(open_workspace(project.root), use_cache=False) as analysis:
+        (route,) = analysis.table.routes
+        analysis.machine.resolve("app.Sort.UP", TOP)
+        assert marks_of(effects_of(analysis)[route]) == marks_of(surveyed(project.root)["GET /a"])
 
 
 def test_every_call_in_the_example_is_followed():
