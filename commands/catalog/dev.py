@@ -1,8 +1,10 @@
 import gc
 import os
+import queue
 import signal
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -14,6 +16,8 @@ from ...runtime.dev.records import ErrorEntry, LogEntry, Trace
 from ..command import Command, Context, Input, option
 from ..feed import describe_error, describe_log, describe_request
 from ..terminal import styled
+
+_MOST_UNSHOWN = 2000
 
 
 class DevInput(Input, kw_only=True):
@@ -42,26 +46,32 @@ def run(wanted: DevInput, context: Context) -> DevResult:
     frontend = _origin_of(wanted.frontend) if wanted.frontend else None
     plan = Plan(context.workspace, wanted.app, context.env_files, frontend)
 
+    terminal = _Terminal()
+
+    def say(text: str) -> None:
+        terminal.echo(styled(text, "heading"))
+
     def show(entry: ErrorEntry | LogEntry | Trace) -> None:
         if isinstance(entry, ErrorEntry):
-            _echo("\n".join(describe_error(entry)))
+            terminal.echo("\n".join(describe_error(entry)))
         elif isinstance(entry, LogEntry):
-            _echo(describe_log(entry))
+            terminal.echo(describe_log(entry))
         elif not (frontend and entry.status == 404 and entry.route is None):  # it is asked next
-            _echo(describe_request(entry))
+            terminal.echo(describe_request(entry))
 
     async def serve() -> str:
         stopped = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-        async with dev_server(plan, wanted.port, show, _say) as address:
-            _say(f"Serving at {address.url}. Ctrl-C stops.")
+        async with dev_server(plan, wanted.port, show, say) as address:
+            say(f"Serving at {address.url}. Ctrl-C stops.")
             await stopped.wait()
         return address.url
 
     gc.enable()  # the command line switches it off, for commands that end soon
-    return DevResult(True, asyncio.run(serve()))
+    with closing(terminal):
+        return DevResult(True, asyncio.run(serve()))
 
 
 def _origin_of(url: str) -> str:
@@ -77,13 +87,28 @@ def _origin_of(url: str) -> str:
     )
 
 
-def _say(text: str) -> None:
-    _echo(styled(text, "heading"))
+class _Terminal:
+    """Standard error, from a thread: the app and the feed go on when nobody reads it."""
 
+    def __init__(self) -> None:
+        self._lines = queue.Queue[str | None](_MOST_UNSHOWN)
+        self._thread = threading.Thread(target=self._write, daemon=True)
+        self._thread.start()
 
-def _echo(text: str) -> None:
-    with suppress(OSError):  # the feed goes on without a terminal
-        click.echo(text, err=True, color=False if os.environ.get("NO_COLOR") else None)
+    def echo(self, line: str | None) -> None:
+        with suppress(queue.Full):
+            self._lines.put_nowait(line)
+
+    def close(self) -> None:
+        self.echo(None)
+        self._thread.join(1)
+
+    def _write(self) -> None:
+        has_colour = os.isatty(2) and not os.environ.get("NO_COLOR")
+        with suppress(OSError), open(2, "wb", buffering=0, closefd=False) as stream:
+            for line in iter(self._lines.get, None):
+                text = line if has_colour else click.unstyle(line)
+                stream.write(f"{text}\n".encode(errors="replace"))
 
 
 def render(result: DevResult, wanted: DevInput, context: Context) -> Iterator[str]:

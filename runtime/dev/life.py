@@ -67,6 +67,7 @@ class AppLife:
         self._stand_in: Serving | None = None
         self._failure: ErrorEntry | None = None  # why it is down
         self._is_ending = False  # the process, whose exit is then no news
+        self._secrets: set[str] = set()  # that the app itself holds
         self._loaded = b""
         self._elsewhere: dict[str, Stamp] = {}
         self._crashes: deque[float] = deque(maxlen=_MOST_CRASHES)
@@ -117,7 +118,7 @@ class AppLife:
             self._crashes.clear()
         try:
             launch = self._launch = self._planned()
-            self._intake.redactor = launch.redactor
+            self._intake.redactor = Widened(launch.redactor, self._secrets)
             self._is_ending = False
             self._process = AppProcess(
                 launch,
@@ -153,7 +154,8 @@ class AppLife:
         elif self._is_ending:
             return
         elif kind == "ready":
-            self._intake.redactor = Widened(self._intake.redactor, message["secrets"])
+            self._secrets |= {*message["secrets"]}
+            self._intake.redactor = Widened(self._intake.redactor, self._secrets)
             self._watch(message["elsewhere"])
             self._feed.clear(_is_failed_start)
             self._enter("up")

@@ -22,7 +22,7 @@ from .intake import OF_THE_FRONTEND, Intake
 from .records import Change
 from .reports import Reports
 from .serving import own_watcher
-from .tunnel import HotUpdates, tunnel
+from .tunnel import RETURNED, HotUpdates, tunnel
 
 _OF_ONE_HOP = frozenset(
     {"connection", "keep-alive", "transfer-encoding", "upgrade", "te", "expect", UNROUTED}
@@ -59,6 +59,7 @@ class Proxy:
             return await serve_watched(None, self._watcher, scope, receive, send)
         is_asset = headers.get("sec-fetch-dest") in _ASSETS or _TOOLING.match(scope["path"])
         is_read = scope["method"] in ("GET", "HEAD") and not _has_body(headers)
+        is_read &= RETURNED not in headers
         if is_read and is_asset and (found := await self._from_frontend(scope, wants_page=False)):
             return await self._relay_frontend(found, scope, receive, send)
         try:
@@ -86,7 +87,8 @@ class Proxy:
         if self._was_unreachable:
             self._was_unreachable = False
             self._intake.feed.clear(lambda error: error.diagnostic.name == _UNREACHABLE)
-        if response.status_code != 404 and (wants_page or not _is_page(response)):
+        is_wanted = response.status_code != 404 and (wants_page or not _is_page(response))
+        if is_wanted or REQUEST_ID in response.headers:
             return response
         await response.aclose()
         return None
@@ -94,18 +96,21 @@ class Proxy:
     async def _open(
         self, origin: str, scope: Any, body: AsyncIterator[bytes] | None
     ) -> httpx2.Response:
-        # The script can go only into a page that we can read.
-        dropped = _OF_ONE_HOP | ({"accept-encoding"} if origin == self._frontend else set[str]())
-        headers = encoded([pair for pair in decoded(scope["headers"]) if pair[0] not in dropped])
+        pairs = [pair for pair in decoded(scope["headers"]) if pair[0] not in _OF_ONE_HOP]
+        if origin == self._frontend:  # the script can go only into a page that we can read
+            pairs = [*(pair for pair in pairs if pair[0] != "accept-encoding"), (RETURNED, "1")]
         target = {"target": target_of(scope).encode("latin-1")}
         request = httpx2.Request(
-            scope["method"], origin, headers=headers, content=body, extensions=target
+            scope["method"], origin, headers=encoded(pairs), content=body, extensions=target
         )
         return await self._transport.handle_async_request(request)
 
     async def _relay_frontend(
         self, response: httpx2.Response | None, scope: Any, receive: Any, send: Any
     ) -> None:
+        if response and REQUEST_ID in response.headers:  # the app's, by way of the frontend
+            await _relay(response, scope, receive, send)
+            return
         request = ""
 
         async def noting(event: Any) -> None:

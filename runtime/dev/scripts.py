@@ -18,7 +18,7 @@ from .tracebacks import MOST_FRAMES, Position, is_installed, namesakes, path_of,
 
 _SCRIPT = re.compile(r"\.([cm]?[jt]s|[jt]sx|vue|svelte)$")
 _MAP = re.compile(r"^//[#@] sourceMappingURL=(\S+)\s*$", re.M)
-_COMPONENT = re.compile(r"^[\s+>-]*(?:at )?<([A-Z]\w{0,80})[\s>]", re.M)
+_COMPONENT = re.compile(r"^[ \t+>-]*(?:at )?<([A-Z]\w{0,80})[\s>]", re.M)
 _MOST_POSITIONS = 40
 _MOST_BYTES = 30_000_000
 _FETCH_SECONDS = 3

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -96,11 +97,11 @@ def parse_traceback(text: str, root: Path, files: list[str]) -> Problem:
     positions: list[Position] = []
     message: list[str] | None = None  # of the exception whose lines are being read
     is_chained, margin = False, 0
-    for line in text.split("\n"):
+    for line, following in pairwise([*text.split("\n"), ""]):
         if (start := line.find("Traceback (most recent call last)")) >= 0:
             # What a log puts before each line, such as a container's name, stands before this one.
             margin = len(line[:start].removesuffix("Exception Group "))
-            is_repeated = line[:margin].strip(" |+") == "" or text.count(line[:margin]) > 1
+            is_repeated = line[:margin].strip(" |+") == "" or following.startswith(line[:margin])
             margin, positions, message = margin * is_repeated, [], None
             continue
         line = (

@@ -16,8 +16,11 @@ from .intake import Intake
 from .reports import Reports, is_failed_build
 from .tracebacks import Position, without_colour
 
+# On what goes to the frontend, whose own proxy may send it back here.
+RETURNED = "x-nifra-returned"
+
 _OF_THE_HANDSHAKE = re.compile(r"host|connection|upgrade|sec-websocket-.*")
-_HOT_PATH = re.compile(r"hmr|/sockjs-node|/_nuxt/")
+_HOT_PATH = re.compile(r"[/_-]hmr$|^/sockjs-node|^/_nuxt/")
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+):(\d{1,9}):(\d{1,9})")
 _PATIENT_SECONDS = 30
 _HASTY_SECONDS = 1  # Vite never answers a handshake that is not its own
@@ -68,11 +71,16 @@ async def tunnel(
     scope: Any, receive: Any, send: Any, app: SplitResult, frontend: SplitResult, hot: HotUpdates
 ) -> None:
     await receive()  # the wish to connect
-    is_hot = _HOT_PATH.search(scope["path"]) or any("vite" in p for p in scope["subprotocols"])
-    upstream = await _connect(scope, frontend if is_hot else app, _PATIENT_SECONDS)
-    if upstream is None and not is_hot:
-        upstream = await _connect(scope, frontend, _HASTY_SECONDS)
-    if upstream is None:
+    is_hot = _HOT_PATH.search(scope["path"]) or {"vite-hmr", "vite-ping"} & {*scope["subprotocols"]}
+    attempts = [(app, _PATIENT_SECONDS), (frontend, _HASTY_SECONDS)]
+    if RETURNED in dict(decoded(scope["headers"])):
+        attempts = attempts[:1]
+    elif is_hot:
+        attempts = [(frontend, _PATIENT_SECONDS)]
+    for server, seconds in attempts:
+        if upstream := await _connect(scope, server, seconds):
+            break
+    else:
         return await send({"type": "websocket.close"})
     answered = upstream.response.headers.raw_items() if upstream.response else ()
     kept = [(n.lower(), value) for n, value in answered if n.lower() in (REQUEST_ID, "set-cookie")]
@@ -104,7 +112,7 @@ async def tunnel(
 
 async def _connect(scope: Any, server: SplitResult, seconds: float) -> ClientConnection | None:
     """With the client's own Host and Origin, which the server may want to check."""
-    headers = decoded(scope["headers"])
+    headers = [*decoded(scope["headers"]), (RETURNED, "1")]
     with suppress(OSError, WebSocketException, ValueError):
         return await _Direct(
             f"ws://{dict(headers).get('host', server.netloc)}{target_of(scope)}",

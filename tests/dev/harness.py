@@ -64,7 +64,7 @@ class Dev:
 
 
 @contextmanager
-def serving(project: Project, *options: str) -> Iterator[Dev]:
+def serving(project: Project, *options: str, stderr: int | None = None) -> Iterator[Dev]:
     terminal = project.root.parent / f"{project.root.name}-terminal.txt"
     with terminal.open("wb") as output:
         process = subprocess.Popen(
@@ -72,7 +72,7 @@ def serving(project: Project, *options: str) -> Iterator[Dev]:
             cwd=project.root,
             env=os.environ | {"VIRTUAL_ENV": sys.prefix},
             stdout=output,
-            stderr=output,
+            stderr=stderr or output,
         )
     try:
         dev = Dev(project, process, terminal)

@@ -110,6 +110,19 @@ def test_hot_updates_arrive_and_a_module_that_does_not_compile_is_a_build_error(
         assert dev.errors("--category", "build") == []
 
 
+def test_a_frontend_that_sends_requests_back_makes_no_loop(project):
+    project.write(FASTAPI)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with serving(project, "--port", str(port), "--frontend", f"127.0.0.1:{port}") as dev:
+        assert dev.http.get("/absent", headers=PAGE).status_code == 404
+        page = dev.http.get("/t/page", headers={"sec-fetch-dest": "image"})
+        assert (page.status_code, page.headers[REQUEST_ID]) == (200, "r3")
+        with pytest.raises(InvalidStatus):
+            connect(f"ws://127.0.0.1:{port}/absent", proxy=None).close()
+        assert len(project.json("inspect")["traces"]) <= 6
+
+
 def test_a_frontend_that_is_not_running_is_said_so(project):
     project.write(FLASK)
     with socket.socket() as unused:

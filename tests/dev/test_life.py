@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import stat
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -263,6 +264,28 @@ worker = threading.Thread(target=work)
         assert [dev.id_of("/a"), dev.id_of("/b")] == ["r1", "r2"]
         lines = project.json("logs")["logs"]
     assert [(line["text"], line.get("requestId")) for line in lines] == [("/a", None), ("/b", None)]
+
+
+def test_the_app_goes_on_when_nobody_reads_the_terminal(project):
+    project.write(bare('print("x" * 1000)'))
+    with serving(project, stderr=subprocess.PIPE) as dev, dev.process.stderr:
+        assert [dev.id_of("/") for _ in range(300)][-1] == "r300"
+        assert len(dev.lines()) == 300
+
+
+def test_a_failure_in_the_midst_of_a_stream_and_a_bare_500(project):
+    app = """
+        def app(environ, start):
+            start("500 Oops" if environ["PATH_INFO"] == "/bare" else "200 OK", [])
+            yield b"first"
+            if environ["PATH_INFO"] == "/":
+                raise OSError("late")
+    """
+    project.write({"app.py": app})
+    with serving(project) as dev:
+        assert [dev.id_of("/"), dev.id_of("/bare")] == ["r1", "r2"]
+        errors = [(error["requestId"], error["diagnostic"]["name"]) for error in dev.errors()]
+        assert (errors, dev.lines()) == ([("r1", "OSError"), ("r2", "ServerError")], [])
 
 
 def test_the_oldest_python_needs_only_its_standard_library(project):

@@ -57,6 +57,12 @@ def test_nothing_else_of_a_page_changes(chunks):
     assert served(chunks)[0].replace(TAG, b"", 1) == b"".join(chunks)
 
 
+def test_a_head_that_never_ends_is_not_held_for_ever():
+    page = page_for(Served("r1", {"host": "localhost"}), "GET", 200, HTML)
+    pieces = [b"<head><style>", *[b"a{b:c}" * 10] * 1000]
+    assert TAG in b"".join(page.feed(piece, is_last=False) for piece in pieces)
+
+
 def test_the_script_is_one_line_that_cannot_end_its_element():
     assert SCRIPT.isascii() and not re.search(r"\n|</script|<!--", SCRIPT)
 

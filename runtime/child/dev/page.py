@@ -23,7 +23,7 @@ SCRIPT = " ".join(
 )
 SCRIPT_HASH = f"'sha256-{b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()}'"
 
-_LONGEST_HEAD = 1_000_000
+_MOST_SCANNED = 2_000_000  # in all, since the head is read again with each piece
 _MOST_KEPT = 300_000
 _WINDOW_BITS = {"gzip": 31, "deflate": 15}
 _POLICIES = ("content-security-policy", "content-security-policy-report-only")
@@ -91,6 +91,7 @@ class Page:
         self._served = served
         self._length = named.get("content-length", "").strip()
         self._held = self._text = b""
+        self._scanned = 0
         self._packer = None
         self._bits = bits
         self._unpacker = zlib.decompressobj(bits) if bits else None
@@ -107,7 +108,8 @@ class Page:
             return self._held
         text = self._text.decode("latin-1")  # keeps the bytes of any charset that extends ASCII
         head = _head_of(text)
-        if not (head.is_whole or is_last or len(text) > _LONGEST_HEAD):
+        self._scanned += len(text)
+        if not (head.is_whole or is_last or self._scanned > _MOST_SCANNED):
             return b""
         self.is_decided = True
         held, self._held, self._text = self._held, b"", b""

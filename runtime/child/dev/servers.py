@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from ..main import Operations
 
 _SHUTDOWN_SECONDS = 0.5
+_SHORTEST_KEY = 8  # to mask "dev" would garble every log
 _ASGI_SERVERS = ("uvicorn", "hypercorn")
 
 
@@ -67,7 +68,7 @@ def _secrets_of(app: Any) -> list[str]:
         getattr(getattr(settings, "_wrapped", None), "SECRET_KEY", None),
         getattr(config, "get", {}.get)("SECRET_KEY"),  # pyright: ignore
     )
-    return [key for key in keys if isinstance(key, str)]
+    return [key for key in keys if isinstance(key, str) and len(key) >= _SHORTEST_KEY]
 
 
 def _with_static_files(app: Any, is_asgi: bool) -> Any:
