@@ -124,7 +124,7 @@ class ModuleIndex:
         if folder not in self._roots:
             above = [folder]
             while above[-1] != TOP:
-                above.append(parent_of(above[-1]))
+                above.append(parent_of(above[-1]) or TOP)
             near = [
                 root
                 for parent in above
