@@ -1,5 +1,6 @@
 """The library of one project: its own pages, those of what it has installed, and nifra's."""
 
+import gc
 import re
 import threading
 from collections import Counter
@@ -39,6 +40,14 @@ def _checker_stamp() -> object:
     return stamp_of(find_pyright()), code_stamp(NIFRA_FOLDER / "core", NIFRA_FOLDER / "analyzers")
 
 
+class _Passing(Store):
+    """It shares the indexes on disk, but leaves nothing in the process that outlives it."""
+
+    def __init__(self, root: Path, progress: Progress) -> None:
+        super().__init__(root, progress=progress)
+        self.is_enabled, self._loaded = False, {}
+
+
 class InstalledLibrary(Library):
     """Opening it brings the index up to date. An example is gated when it is first a candidate."""
 
@@ -58,7 +67,7 @@ class InstalledLibrary(Library):
             for each in packages.all()
             if not is_nifra(each)
         }
-        kept = index.shelves()
+        kept, passing = index.shelves(), _Passing(packages.workspace.root, progress)
         for place in kept.keys() - wanted.keys():
             index.remove(place)
         for done, (place, package) in enumerate(wanted.items()):
@@ -66,7 +75,8 @@ class InstalledLibrary(Library):
             key += companions.get(package.location, b"") if package else b""
             if place not in kept or kept[place].key != key:
                 progress("Reading the documentation of packages", done, len(wanted))
-                kept[place] = self._shelve(place, key, package)
+                kept[place] = self._shelve(place, key, package, passing)
+                gc.collect(0)  # the collector is off, and all declarations together take 500 MB
             if package is None or package.origin == "project":
                 self._favoured.add(kept[place].id)
 
@@ -82,9 +92,9 @@ class InstalledLibrary(Library):
             for each in self._packages.installed
         }
 
-    def _shelve(self, place: str, key: bytes, package: Package | None) -> Shelf:
+    def _shelve(self, place: str, key: bytes, package: Package | None, store: Store) -> Shelf:
         try:
-            corpus = self._corpus_of(package) if package else own_corpus()
+            corpus = self._corpus_of(package, store) if package else own_corpus()
         except Exception as error:  # a broken package costs only its own entries
             if package is None:
                 raise
@@ -97,16 +107,12 @@ class InstalledLibrary(Library):
         summary.is_near = package is None or package.origin == "project"
         return self._index.put(place, key, summary, entries)
 
-    def _corpus_of(self, package: Package) -> Corpus:
+    def _corpus_of(self, package: Package, store: Store) -> Corpus:
         is_python = package.ecosystem == "python"
-        declarations = self._declarations.public(package) if is_python else []
+        declarations = Environment(self._packages, store).public(package) if is_python else []
         if package.origin == "installed":  # what is published holds none of the project's secrets
             return corpus_of(package, declarations, str)
         return corpus_of(package, declarations, Redactor.for_project(self._store.root).code)
-
-    @cached_property
-    def _declarations(self) -> Environment:
-        return Environment(self._packages, self._store)
 
     def examples(self, task: str, package: str = "") -> list[Example]:
         scores = self._ranked(Example, task, package)
