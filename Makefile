@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo test lint docs bench release constraints
+.PHONY: setup demo test lint corpus docs bench release constraints
 
 setup: $(INSTALLED)
 
@@ -21,12 +21,15 @@ lint: setup
 	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports
 
+# Typechecks the manual's examples; the second run shows that the first one's bytes are repeatable.
+corpus: setup
+	$(BIN)/nifra corpus build
+	$(BIN)/nifra corpus build --check
+
 docs: setup
 	$(BIN)/python docs/rules_page.py
 
-# The corpora are written anew, and the build stops if a documented example does not typecheck.
-release: setup
-	$(BIN)/nifra corpus build
+release: corpus
 	$(BIN)/python -m build
 
 bench: setup

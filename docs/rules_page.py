@@ -14,6 +14,7 @@ renumbered or reused. The NF-R and NF-S rules leave test code alone.
 An error makes `nifra check` exit with 1; a warning does so only with `--strict`. The
 [config](configuration.md) sets other levels. A comment on the reported line silences a finding:
 
+<!-- doc-check: skip - one line of a function -->
 ```python
 if supplied == expected:  # nifra: ignore[NF-S002]
 ```

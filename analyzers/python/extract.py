@@ -33,7 +33,7 @@ def extract(file: SourceFile) -> FileFacts:
         return _unreadable(SyntaxProblem(f"The file cannot be decoded: {error}"))
     try:
         lowering = Lowering(text)
-        encoded, words = lowering.block(_parse(text).body)
+        encoded, words = lowering.block(parse_module(text).body)
     except SyntaxError as error:
         place = max(error.lineno or 1, 1), max(error.offset or 1, 1)
         return _unreadable(SyntaxProblem(f"Syntax error: {error.msg}", *place))
@@ -52,7 +52,7 @@ def _unreadable(problem: SyntaxProblem) -> FileFacts:
     return FileFacts(msgspec.Raw(_encode([])), none, none, [], frozenset(), [], problem)
 
 
-def _parse(text: str) -> ast.Module:
+def parse_module(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(text)

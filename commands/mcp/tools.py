@@ -23,6 +23,7 @@ _DIR = "dir"
 _BESIDE_THE_LIST = 900
 
 
+@cache
 def commands_by_tool() -> dict[str, str]:
     offered = (name for name in command_names() if load_command(name).tool)
     return {f"nifra_{name.replace('-', '_').replace(' ', '_')}": name for name in offered}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from textwrap import indent
 from typing import NamedTuple
 
-from ...analyzers.python.extract import _parse  # pyright: ignore[reportPrivateUsage]
+from ...analyzers.python.extract import parse_module
 from .names import Names, names_in
 
 ImportFor = Callable[[str], str | None]
@@ -48,7 +48,7 @@ class Scope:
     def complete(self, code: str, *, lends: bool) -> Completed | None:
         """None when it is not Python. With `lends`, later snippets may borrow from this one."""
         try:
-            statements = [*map(names_in, _parse(code).body)]
+            statements = [*map(names_in, parse_module(code).body)]
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
         needs, undefined = self._look_up(_needed(statements))

@@ -8,10 +8,10 @@ from .. import Finding, Level, Project, rule
 def check(project: Project) -> Iterator[Finding]:
     """Request data reaches the text of a SQL statement that is executed.
 
-    A caller can then rewrite the statement. The rule follows f-strings, `%`, `+` and `.format`
-    through the project's functions. Constants, bound parameters, allow-listed names, and values
-    that are validated as numbers, dates, UUIDs, enums or literals are fine. So is the name of a
-    table or a schema that a look-up has found; a value that could be bound is still reported.
+    This is SQL injection: a caller can rewrite the statement. The rule follows f-strings, `%`, `+`
+    and `.format` through the project's functions. Constants, bound parameters, allow-listed names,
+    and values that are validated as numbers, dates, UUIDs, enums or literals are fine. So is the
+    name of a table or a schema that a look-up has found; a value that could be bound is reported.
 
     ## Wrong
     ```python
