@@ -10,7 +10,6 @@ from ..python import nodes as n
 from ..python.text import as_text, last_name
 from ..python.walk import find_all
 from ..routes.describe import serializer_of
-from ..routes.exposure import response_model
 from ..routes.model import Route
 from ..routes.registry import Passing
 from ..routes.serializers import sent_serializers
@@ -80,11 +79,11 @@ def _response_type(route: Route) -> str | None:
     if route.entry.framework.passing is not Passing.INJECTED:
         sent = [kind for kind in sent_serializers(route) if isinstance(kind, Class)]
         return ", ".join(type_text(m, kind) for kind in sent) or None
-    model = response_model(route)
+    model = route.signature.response
     if model is None:
         returns = function and function.node.returns
         is_empty = type(returns) is n.Const and returns.value is None
-        return "None" if is_empty and route.entry.framework.name != "ninja" else None
+        return "None" if is_empty and route.entry.framework.heeds_returns else None
     kinds = [m.read(kind) for kind in model.values()] if isinstance(model, Dict) else [model]
     is_typed = all(kind is None or _has_shape(m, kind) for kind in kinds)
     return type_text(m, model) if is_typed else None

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 
 from ..auth import refuses_in
 from ..evaluation.arguments import Arguments
 from ..evaluation.classes import find_in_class, library_bases
+from ..evaluation.machine import Machine
 from ..evaluation.values import MISSING, Class, Function, Object, Value, library_key
 from ..python import nodes as n
 from ..routes.model import Route
@@ -48,19 +49,32 @@ def link_gate(route: Route, link: Link) -> Gate | None:
     if link.kind == "decorator":
         run = partial(_decorator, link, target)
         # Each use has arguments of its own, but most often the same ones.
-        values = [lifted(m, value) for value in given.values()] if given else []
-        same = tuple(value if is_concrete(value) else id(value) for value in values)
+        same = _identities(m, given.values() if given else [])
         key = (id(target), given and (*given.named, given.open), same, _is_by_hand(link, target))
     elif link.kind == "middleware":
         run = partial(_middleware, target, given, framework)
     elif link.kind == "hook":
         run = partial(_hook, target)
     elif link.kind == "guard" and framework == "litestar":
-        run, key = partial(_guard, target), id(target)
+        run, key = partial(_guard, target), _behaviour(m, target)
     else:
         return None
     name = name_of(target if isinstance(target, Object | Class) else unwrap(m, target).target)
     return Gate((key, framework), name, link.place, run)
+
+
+def _identities(m: Machine, values: Iterable[Value]) -> Hashable:
+    pairs = ((lifted(m, value), m.force(value)) for value in values)
+    return tuple(known if is_concrete(known) else id(value) for known, value in pairs)
+
+
+def _behaviour(m: Machine, guard: Value) -> Hashable:
+    """A factory makes a new function for each route, most often from the same arguments."""
+    factory = guard.scope.function if isinstance(guard, Function) else None
+    if factory is None or factory.scope.function:
+        return id(guard)
+    held = (value for value in guard.scope.vars.values() if value is not guard)
+    return id(guard.node), id(factory), _identities(m, [*held])
 
 
 def _is_by_hand(link: Link, target: Value) -> bool:

@@ -1,51 +1,16 @@
-"""Code elsewhere that undoes a guard: a subclass's method, or a dependency override."""
+"""Dependencies that the app itself replaces."""
 
 from itertools import filterfalse
 
-from ...core.diagnostics import Place
 from ...core.files import is_test_file
-from ..evaluation.classes import project_bases
-from ..evaluation.definitions import class_decorations
 from ..evaluation.machine import Machine
-from ..evaluation.values import Class, Value, library_key, undecorated
+from ..evaluation.values import Value, undecorated
 from ..flow.options import functions_in, value_of
 from ..python import nodes as n
 from ..python.text import last_name
-from ..python.walk import find_all, walk
-from ..routes.model import Route
+from ..python.walk import walk
 
 _OVERRIDES = "dependency_overrides"
-
-
-def own_methods(classes: list[Class], name: str) -> list[n.FunctionDef]:
-    nodes = (node for cls in classes for node in cls.node.body)
-    return [node for node in nodes if isinstance(node, n.FunctionDef) and node.name == name]
-
-
-def calls_inherited(method: n.FunctionDef) -> bool:
-    """Whether it runs the method that it overrides, before any way out."""
-    for node in method.body:
-        is_plain = isinstance(node, n.Evaluate | n.Assign | n.Return)
-        if is_plain and method.name in map(last_name, find_all(n.Call, [node])):
-            return True
-        if any(find_all(n.Return, [node])):
-            return False
-    return False
-
-
-def lost_decorators(route: Route) -> set[Place]:
-    """Each `method_decorator` on a base class whose method a subclass replaces."""
-    m, cls = route.machine, route.view.target
-    bases = project_bases(m, cls) if isinstance(cls, Class) else []
-    return {
-        decoration.place
-        for at, base in enumerate(bases)
-        for decoration in (class_decorations(m, base) if at else ())
-        if decoration.arguments and library_key(decoration.callee) == "django.method_decorator"
-        if not all(
-            map(calls_inherited, own_methods(bases[:at], decoration.arguments.get(1, "name")))
-        )
-    }
 
 
 def is_overridden(m: Machine, provider: Value) -> bool:

@@ -7,10 +7,10 @@ from functools import partial
 from ..evaluation.classes import find_in_class, library_bases, project_bases
 from ..evaluation.values import MISSING, UNION, Class, External, Generic, Object, Value, library_key
 from ..routes.model import Route
+from ..routes.overriding import calls_inherited, own_methods
 from ..routes.registry import Link
 from ..routes.views import name_of, unwrap
 from .cover import AUTHENTICATED
-from .overrides import calls_inherited, own_methods
 from .probe import calls, inherited, request
 from .probe.credentials import Answer
 from .probe.members import items_of
@@ -18,7 +18,6 @@ from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Varying, lifted
 from .probe.walk import Walk
 from .verdicts import Gate, admit_if
 
-_BASE_VIEWS = tuple(f"rest_framework.{name}." for name in ("views", "generics", "viewsets"))
 _BEFORE_PERMISSIONS = ("dispatch", "initialize_request", "initial", "check_permissions")
 _ACTION = Varying(lambda sample: sample.route.operation.member or UNKNOWN)
 _NINJA_HEADER_AUTH = ("HttpBearer", "HttpBasicAuth", "JWTAuth", "AsyncJWTAuth")
@@ -49,15 +48,11 @@ def permission_gate(route: Route, guards: list[Link]) -> Gate | None:
 
 
 def _heeds_permissions(route: Route, cls: Class) -> bool:
-    """A library's finished view, such as one that issues tokens, has permissions of its own."""
-    m = route.machine
-    for name in _BEFORE_PERMISSIONS:
-        for method in own_methods(project_bases(m, cls), name):
-            if "permission_classes=" in method.words or not calls_inherited(method):
-                return False
-    return find_in_class(m, cls, "permission_classes") is not MISSING or all(
-        base.name.startswith(_BASE_VIEWS) or base.last.endswith("Mixin")
-        for base in library_bases(m, cls)
+    classes = project_bases(route.machine, cls)
+    return all(
+        "permission_classes=" not in method.words and calls_inherited(method)
+        for name in _BEFORE_PERMISSIONS
+        for method in own_methods(classes, name)
     )
 
 

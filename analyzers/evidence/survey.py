@@ -15,7 +15,6 @@ from .declared import Declared
 from .dependencies import dependency_gate, root_dependencies, within
 from .gates import link_gate, opening_gate, view_gate
 from .libraries import library_covers
-from .overrides import lost_decorators
 from .permissions import permission_gate
 from .probe.walk import Heap
 from .protections import Protections
@@ -38,9 +37,9 @@ class Survey:
         return [*{(cover.kind, cover.by): cover for cover in covers}.values()]
 
     def _covers(self, route: Route) -> Iterator[Cover]:
-        lost = lost_decorators(route)
-        chain = (link for link in route.chain if link.kind != "dependency")
-        links = [link for link in chain if _is_sure(route, link) and link.place not in lost]
+        links = [
+            link for link in route.chain if link.kind != "dependency" and _is_sure(route, link)
+        ]
         outer = [link for link in route.outer_links if _is_sure(route, link)]
         roots = [*root_dependencies(route, outer)]
         before = [link for link in links if link.kind != "decorator"]
@@ -82,8 +81,9 @@ class Survey:
 
 def _is_sure(route: Route, link: Link) -> bool:
     """Whether the link is there whenever the route is."""
-    m = route.machine
-    if link.kind == "decorator" and isinstance(m.read(route.entry.target), Either):
+    if link.kind == "decorator" and isinstance(route.machine.read(route.entry.target), Either):
         return False
+    if not link.conditions:
+        return True
     held = (*route.conditions, *route.app.router.born)
     return all(condition.settled or condition in held for condition in link.conditions)

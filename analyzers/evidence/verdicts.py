@@ -16,7 +16,16 @@ from .probe import credentials
 from .probe.credentials import Answer
 from .probe.samples import always
 from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Stop, Varying, bare, plain_truth
-from .probe.walk import PLAIN_TRIAL, Heap, TooLong, Trial, Walk, checked_methods, merged_heap
+from .probe.walk import (
+    PLAIN_TRIAL,
+    Admitted,
+    Heap,
+    TooLong,
+    Trial,
+    Walk,
+    checked_methods,
+    merged_heap,
+)
 
 _CALLERS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED)
 _NOTHING = Absent()
@@ -81,7 +90,8 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
         if walk.admitted or not walk.reads_optional_setting or trial.is_configured is False:
             return walk
         if caller:
-            return walk_as(caller, trial._replace(is_configured=False))
+            unset = walk_as(caller, trial._replace(is_configured=False))
+            return unset if unset.admitted else walk
         # It may refuse everybody until its secret is set.
         return walk if trial.is_configured else walk_as(None, Trial(is_configured=True))
 
@@ -96,11 +106,10 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
                 left = {name: _shared(value) for name, value in left.items()}
     withheld = credentials.suspects(anyone.other_fields, anyone.reads_credentials)
     if withheld and anyone.admitted and AUTHENTICATED not in refusals:
-        trials = [anyone.trial._replace(withheld=withheld, makes_up=x) for x in (False, True)]
-        if not any(walk_as(AUTHENTICATED, trial).admitted for trial in trials):
-            made_up = next(walk for walk in walks if walk.trial == trials[1])
-            if _wants_credentials(made_up):
-                refusals = {AUTHENTICATED: made_up.blamed, **refusals}
+        missing = anyone.trial._replace(withheld=withheld)
+        walk = walk_as(AUTHENTICATED, missing._replace(makes_up=True))
+        if _wants_credentials(walk) and not walk_as(AUTHENTICATED, missing).admitted:
+            refusals = {AUTHENTICATED: walk.blamed, **refusals}
     is_vague = any(answer is None for _, answer in anyone.questions)
     may_exempt = bool(anyone.questions) and (is_vague or not anyone.refused)
     questions = [(q, walk.caller, answer) for walk in walks for q, answer in walk.questions]
@@ -109,6 +118,8 @@ def _judge(gate: Gate, route: Route, heap: Heap) -> Verdict:
 
 def _wants_credentials(walk: Walk) -> bool:
     """Whether the refusal says that what was withheld is a credential."""
+    if walk.admitted:
+        return False
     if walk.answer is not Answer.DENIAL:
         return walk.answer is Answer.CHALLENGE
     is_secret = walk.last_test is not None and credentials.names_secret(walk.last_test)
@@ -127,12 +138,13 @@ def _shared(value: Value) -> Value:
 
 def _walk(gate: Gate, walk: Walk) -> Walk:
     try:
-        with suppress(Stop):
+        with suppress(Stop, Admitted):
             gate.run(walk)
             walk.refused = True  # it answered by itself
     except (TooLong, RecursionError):
         walk.consulted.update(_CALLERS)
-        walk.admit()
+        with suppress(Admitted):
+            walk.admit()
     return walk
 
 

@@ -9,6 +9,7 @@ from ..evaluation.definitions import class_decorations
 from ..evaluation.values import MISSING, Class, Decoration, External, Seq, Value, library_key
 from .frameworks.django_settings import setting
 from .frameworks.rest_framework import action_options
+from .overriding import calls_inherited, own_methods
 from .registry import Link, LinkKind
 from .views import unwrap
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from .model import Route
 
 _RUN_ORDER = {"middleware": 0, "guard": 1, "hook": 2}
+_BASE_VIEWS = tuple(f"rest_framework.{name}." for name in ("views", "generics", "viewsets"))
 
 
 def chain_of(route: Route) -> list[Link]:
@@ -64,15 +66,34 @@ def _of_class(route: Route, cls: Class) -> list[Link]:
             declared = declared.get(route.operation.member, MISSING)  # pyright: ignore
         if declared is not MISSING:
             links += _listed(route, "decorator", declared, cls)[::-1]
+    subclasses: list[Class] = []
     for base in mro_of(m, cls):
         if isinstance(base, Class):
-            wrapping = [d for d in class_decorations(m, base) if d.place != route.registration]
-            links += _decorators(route, wrapping)
+            wrapping = (d for d in class_decorations(m, base) if d.place != route.registration)
+            links += _decorators(route, [d for d in wrapping if not _is_lost(d, subclasses)])
+            subclasses.append(base)
         if base is not cls and isinstance(base, Class | External) and base.name.endswith("Mixin"):
             links.append(Link("mixin", base, cls.place))
     dispatch = find_in_class(m, cls, "dispatch")
     return links + (
         _decorators(route, unwrap(m, dispatch).decorations) if dispatch is not MISSING else []
+    )
+
+
+def _is_lost(decoration: Decoration, subclasses: list[Class]) -> bool:
+    """A `method_decorator` goes with its method, which a subclass may replace."""
+    given = decoration.arguments
+    if not given or library_key(decoration.callee) != "django.method_decorator":
+        return False
+    return not all(map(calls_inherited, own_methods(subclasses, given.get(1, "name"))))
+
+
+def _takes_defaults(bases: list[Value]) -> bool:
+    """A library's finished view, such as one that issues tokens, has permissions of its own."""
+    return all(
+        base.name.startswith(_BASE_VIEWS) or base.last.endswith("Mixin")
+        for base in bases
+        if isinstance(base, External)
     )
 
 
@@ -99,7 +120,7 @@ def _permissions(route: Route) -> list[Link]:
             if given
         ),
         find_in_class(m, view.target, name) if bases else None,
-        defaults if isinstance(m.read(defaults), Seq) else None,
+        defaults if isinstance(m.read(defaults), Seq) and _takes_defaults(bases) else None,
     )
     declared = next((c for c in candidates if c is not None and c is not MISSING), Seq())
     links = _listed(route, "guard", declared, view.target)

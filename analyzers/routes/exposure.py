@@ -73,7 +73,7 @@ def exposed_credentials(route: Route) -> Iterator[Exposed]:
         chosen = _selections_of(m, dto)
     if any(value is not None and not isinstance(value, Dict | Seq) for value in chosen):
         return
-    response = response_model(route)
+    response = route.signature.response
     kinds = [*response.values()] if isinstance(response, Dict) else [response]
     kinds += sent_serializers(route)
     known: dict[Class, list[Exposed]] = m.shared.setdefault("credential fields", {})
@@ -89,9 +89,7 @@ def exposed_credentials(route: Route) -> Iterator[Exposed]:
 
 
 def response_model(route: Route) -> Value:
-    """Ninja, unlike the others, pays no heed to the handler's return annotation."""
-    is_ignored = route.entry.framework.name == "ninja" and not route.entry.options.has("response")
-    return None if is_ignored else route.signature.response
+    return route.signature.response
 
 
 def _dto_of(route: Route) -> Value:

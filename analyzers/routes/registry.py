@@ -43,6 +43,7 @@ class Framework(NamedTuple):
     takes_request: bool = False  # as the handler's first argument
     finish: Callable[[Pattern], Pattern] = lambda pattern: pattern
     response_option: str = ""
+    heeds_returns: bool = True  # a return annotation declares the response
 
 
 class Link(Entity):

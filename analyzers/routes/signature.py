@@ -107,7 +107,7 @@ def _response(route: Route) -> Value:
         if isinstance(declared, External) and declared.owner is None:
             return declared
     function = route.callable.function
-    if function is None or function.node.returns is None:
+    if function is None or function.node.returns is None or not route.entry.framework.heeds_returns:
         return None
     return m.annotation(function.node.returns, function.scope)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...auth import REFUSAL_NAME, SIGN_IN_PAGE
 from ...python import nodes as n
+from ...python.text import last_name
 from ...python.walk import walk
 from .values import Part
 
@@ -96,7 +97,7 @@ def answer_in(statement: n.Stmt) -> Answer | None:
 
 def _words(root: n.Stmt | n.Expr) -> list[object]:
     return [
-        node.value if type(node) is n.Const else node.id if type(node) is n.Name else node.name
+        node.value if isinstance(node, n.Const) else last_name(node)
         for node in walk([root])
         if isinstance(node, n.Const | n.Name | n.Attr)
     ]

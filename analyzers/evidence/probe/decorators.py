@@ -75,7 +75,7 @@ def decorator_kinds(route: Route, target: Value, given: Arguments | None) -> tup
 
 def is_limiting(route: Route, method: Value) -> bool:
     """Whether the limiter that has this method is switched on."""
-    limiter = (method.maker if isinstance(method, Object) else method).owner
+    limiter = getattr(method.maker if isinstance(method, Object) else method, "owner", None)
     if isinstance(limiter, Object) and any(
         lifted(route.machine, limiter.arguments.raw(None, name, True)) is not True
         for name in ("enabled", "auto_check")

@@ -44,17 +44,16 @@ _MOST_ITEMS = 200
 
 
 def evaluate(w: Walk, node: n.Expr) -> Value:
+    # The commonest first: a class pattern costs several times as much as these tests.
+    if type(node) is n.Name:
+        return members.lookup(w, node.id)
+    if type(node) is n.Const:
+        return node.value
+    if type(node) is n.Call:
+        return calls.evaluate_call(w, node)
+    if type(node) is n.Attr:
+        return w.attribute(evaluate(w, node.value), node.name)
     match node:
-        case n.Const(value):
-            return value
-        case n.Bytes(text):
-            return text.encode("latin-1")
-        case n.Name(name):
-            return members.lookup(w, name)
-        case n.Attr(owner, name):
-            return w.attribute(evaluate(w, owner), name)
-        case n.Call():
-            return calls.evaluate_call(w, node)
         case n.Await(inner):
             w.awaited = inner
             return evaluate(w, inner)
@@ -87,6 +86,8 @@ def evaluate(w: Walk, node: n.Expr) -> Value:
 
 def _collection(w: Walk, node: n.Expr) -> Value:
     match node:
+        case n.Bytes(text):
+            return text.encode("latin-1")
         case n.Sequence(_, items):
             return spread(w, items)
         case n.FString(parts):

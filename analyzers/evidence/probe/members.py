@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from ...evaluation.classes import mro_of, namespace_of
+from ...evaluation.expressions import lookup as lookup_in_scope
 from ...evaluation.values import (
     MISSING,
     Bound,
@@ -24,7 +25,6 @@ from ...evaluation.values import (
     library_key,
     undecorated,
 )
-from ...python import nodes as n
 from ..cover import SAFE_METHODS
 from . import inherited, request
 from .decorators import app_config
@@ -35,6 +35,7 @@ from .values import (
     VAGUE,
     Absent,
     Closure,
+    Mark,
     Part,
     Varying,
     bare,
@@ -55,6 +56,8 @@ _CONSTANTS = {
     "litestar.HTTP": "http",
     "litestar.WEBSOCKET": "websocket",
 }
+_PLAIN = frozenset({Mark, Absent, bool, str, tuple, type(None)})
+_MAY_BE_EMPTY = re.compile(r"Proxy|Lazy|Dict|Cache|Counter")
 _CHANGE = rb"\s*(\.(add|append|extend|update|insert|setdefault)\(|[+|]=|\[[^\]\n]*\]\s*=[^=])"
 
 
@@ -64,11 +67,13 @@ def lookup(w: Walk, name: str) -> Value:
         if name in frame.vars:
             return frame.vars[name]
         frame = frame.outer
-    value = w.m.evaluate(n.Name(name), w.frame.scope)
-    is_global = w.frame.scope.module.scope.vars.get(name) is value
-    if is_global:
+    scope = w.frame.scope
+    value = lookup_in_scope(w.m, name, scope)
+    if isinstance(value, Function | Class | Module | External):
+        return _known(value)
+    if scope.module.scope.vars.get(name) is value:
         return _from_setup(w, value, name)
-    is_changed = _is_mutable(w, value) and _is_changed(w, name, [w.frame.scope.module.path])
+    is_changed = _is_mutable(w, value) and _is_changed(w, name, [scope.module.path])
     return UNKNOWN if is_changed else _known(lifted(w.m, value))
 
 
@@ -195,14 +200,19 @@ def items_of(value: Value) -> list[Value] | None:
 
 
 def truth(w: Walk, value: Value) -> bool | None:
-    if isinstance(value, Closure | Function | Class | Bound | Decorated | Module):
+    if type(value) in _PLAIN:
+        return plain_truth(value)
+    if isinstance(value, Decorated):
+        return None if _MAY_BE_EMPTY.search(library_key(value.decoration.callee)) else True
+    if isinstance(value, Closure | Function | Class | Bound | Module):
         return True
     if isinstance(value, Object) and isinstance(value.maker, Class):
         bases = [base for base in mro_of(w.m, value.maker) if isinstance(base, Class)]
         own = (namespace_of(w.m, base).vars for base in bases)
         return None if any("__bool__" in names or "__len__" in names for names in own) else True
     if isinstance(value, Object):
-        return True if library_key(value).rpartition(".")[2][:1].isupper() else None
+        name = library_key(value).rpartition(".")[2]
+        return True if name[:1].isupper() and not _MAY_BE_EMPTY.search(name) else None
     if isinstance(value, Dict):
         return True if value else None
     return True if value in (Part.REQUEST, Part.OPTIONS) else plain_truth(value)

@@ -2,9 +2,7 @@
 
 from ...evaluation.classes import find_in_class
 from ...evaluation.machine import Machine
-from ...evaluation.values import MISSING, Class, Dict, Module, Object, Value, library_key
-from ...python import nodes as n
-from ...python.walk import find_all
+from ...evaluation.values import MISSING, Class, Dict, Object, Value, library_key
 from ...routes.model import Route
 from ...routes.registry import Include
 from .values import UNKNOWN, apply, lifted
@@ -52,32 +50,11 @@ def namespaces_of(route: Route) -> Value:
 
 
 def _namespace(m: Machine, include: Include) -> Value:
-    """Read from the text of the `include(...)`, whose other arguments the table does not keep."""
     target = include.options.get(1, "view")
     if target is None:
         return None
-    if library_key(target) != "django.include":
-        return UNKNOWN
-    place = target.arguments.place
-    calls = find_all(n.Call, m.codebase.facts[place.file].body, nested=True)
-    call = next((c for c in calls if (c.line, c.column) == (place.line, place.column)), None)
-    if call is None or not call.args:
-        return UNKNOWN
-    scope = m.load(m.codebase.index.key_of(place.file)).scope
-    given = [*call.args[1:], *(value for name, value in call.keywords if name == "namespace")]
-    match call.args[0]:
-        case _ if given:
-            return lifted(m, m.evaluate(given[0], scope))
-        case n.Sequence("tuple", [_, name]):
-            return lifted(m, m.evaluate(name, scope))
-        case n.Sequence():
-            return None
-        case source:
-            module = m.read(m.later(lambda: m.evaluate(source, scope)))
-    module = m.read(m.resolve(module, scope.module.key)) if isinstance(module, str) else module
-    if isinstance(module, Module):
-        return lifted(m, module.scope.vars.get("app_name"))
-    return None if isinstance(module, list) else UNKNOWN
+    is_known = library_key(target) == "django.include" and "namespace" in target.attrs
+    return lifted(m, target.attrs["namespace"]) if is_known else UNKNOWN
 
 
 def litestar_option(route: Route, key: str, default: Value = None) -> Value:

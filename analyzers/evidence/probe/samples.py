@@ -32,13 +32,20 @@ def always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | Non
 
 def _always(value: Varying, route: Route, methods: tuple[str, ...]) -> bool | None:
     answers = set[bool | None]()
-    for path in _paths(route, value.hints) if value.reads_path else [None]:
+    for path in _distinct_paths(route, value.hints) if value.reads_path else [None]:
         for method in methods:
             result = value.compute(Sample(route, method, path))
             answers.add(True if isinstance(result, re.Match) else plain_truth(result))
         if len(answers) > 1:
             return None
     return answers.pop()
+
+
+def _distinct_paths(route: Route, hints: tuple[str, ...]) -> list[str | None]:
+    known: dict[object, list[str | None]] = route.machine.shared.setdefault("sample paths", {})
+    if (key := (route.pattern, frozenset(hints))) not in known:
+        known[key] = [*dict.fromkeys(_paths(route, (*dict.fromkeys(hints),)))]
+    return known[key]
 
 
 def _paths(route: Route, hints: tuple[str, ...]) -> Iterator[str | None]:
@@ -53,16 +60,19 @@ def _paths(route: Route, hints: tuple[str, ...]) -> Iterator[str | None]:
         yield None
         return
     ordinary = [fillers[at][0] if at in fillers else part.text for at, part in enumerate(parts)]
-    yield "".join(ordinary)
+    yield (usual := "".join(ordinary))
     for at in free:
         before, after = "".join(ordinary[:at]), "".join(ordinary[at + 1 :])
         for text in (*fillers[at][1:], *_lookalikes(parts[at].regex, hints)):
             yield before + text + after
-    segments, whole = "".join(ordinary).split("/"), regex_of(parts)
+    segments = usual.split("/")
+    first, last = "".join(ordinary[: free[0]]), "".join(ordinary[free[-1] + 1 :])
     for hint in hints:
         start = hint.rstrip("/").split("/")
         for path in (hint, "/".join(start + segments[len(start) :])):
-            if _fits(whole, path):
+            # Most are ruled out without compiling the route's pattern.
+            may_fit = path.startswith(first) and path[len(first) :].endswith(last)
+            if may_fit and path != usual and _fits(regex_of(parts), path):
                 yield path
 
 

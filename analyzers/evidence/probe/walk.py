@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from collections.abc import Callable
 from functools import partial, reduce
@@ -29,6 +30,10 @@ _BROKEN_SETUP = ("RuntimeError", "NotImplementedError", "ImproperlyConfigured", 
 
 class TooLong(Exception):
     """The gate is more than a probe will follow, so it proves nothing."""
+
+
+class Admitted(Exception):
+    """One way through is enough to know of this caller."""
 
 
 class State(NamedTuple):
@@ -61,8 +66,9 @@ class Frame(Entity):
 
 def checked_methods(route: Route, caller: str | None) -> tuple[str, ...]:
     methods = methods_of(route.method)
-    unsafe = tuple(method for method in methods if method not in SAFE_METHODS)
-    return (unsafe or methods) if caller == CSRF else methods
+    if caller != CSRF:
+        return methods
+    return tuple(method for method in methods if method not in SAFE_METHODS) or methods
 
 
 class Walk:
@@ -113,6 +119,8 @@ class Walk:
 
     def admit(self) -> None:
         self.admitted.append({key: value for key, value in self.heap.items() if type(key) is str})
+        if self.caller not in (None, AUTHENTICATED) or self.trial.withheld:
+            raise Admitted
 
     def truth(self, value: Value) -> bool | None:
         if type(value) is Varying:
@@ -145,6 +153,9 @@ class Walk:
 
     def state(self, result: Value = None) -> State:
         return State(dict(self.frame.vars) if self.frames else {}, dict(self.heap), result)
+
+    def _is_in(self, state: State) -> bool:
+        return _is_same(state.vars, self.frame.vars) and _is_same(state.heap, self.heap)
 
     def resume(self, states: list[State]) -> Value:
         if not states:
@@ -182,7 +193,8 @@ class Walk:
             if self._steps > _MOST_STEPS:
                 raise TooLong
             for states in self.frame.attempts:
-                states.append(self.state())
+                if not self._is_in(states[-1]):
+                    states.append(self.state())
             if type(node) is n.If:
                 self._branch(node, body[at + 1 :])
             else:
@@ -316,6 +328,10 @@ class Walk:
         self.execute(node.final)
 
 
+def _is_same(left: Heap, right: Heap) -> bool:
+    return [*left] == [*right] and all(map(operator.is_, left.values(), right.values()))
+
+
 def _merged(left: State, right: State) -> State:
     names = left.vars | right.vars
     for name, value in left.vars.items():
@@ -325,6 +341,8 @@ def _merged(left: State, right: State) -> State:
 
 
 def merged_heap(left: Heap, right: Heap) -> Heap:
+    if _is_same(left, right):
+        return left
     heap: Heap = {}
     for key in left | right:
         unset = Absent() if type(key) is str else UNKNOWN

@@ -122,24 +122,36 @@ def included(arguments: Arguments, patterns: Value) -> Object:
     return Object(External("django.urls.include"), arguments.replaced(patterns))
 
 
-def _patterns_of(arguments: Arguments, source: Value) -> Value:
+def _urlconf(arguments: Arguments, value: Value) -> tuple[Value, Value]:
+    """The patterns, and the name of their app if it has one."""
     m = arguments.machine
+    if isinstance(value, str):
+        value = m.read(import_string(arguments, value))
+    if isinstance(value, Seq) and value.kind == "tuple" and len(value) in (2, 3):
+        first = m.read(value[0])
+        if not isinstance(first, Object) or first.state is None:  # (patterns, app name)
+            patterns, own_name = _urlconf(arguments, first)
+            return patterns, own_name if isinstance(own_name, str) else value[-1]
+    if isinstance(value, Module):
+        return m.attribute(value, "urlpatterns"), value.scope.vars.get("app_name")
+    return value, None if isinstance(value, Seq) else Unknown("its app's name is not known")
 
+
+def _patterns_of(arguments: Arguments, source: Value) -> Value:
     def patterns(value: Value) -> Value:
-        if isinstance(value, str):
-            value = m.read(import_string(arguments, value))
-        if isinstance(value, Seq) and value.kind == "tuple" and len(value) in (2, 3):
-            first = m.read(value[0])
-            if not isinstance(first, Object) or first.state is None:  # (patterns, app name)
-                return patterns(first)
-        return m.attribute(value, "urlpatterns") if isinstance(value, Module) else value
+        return _urlconf(arguments, value)[0]
 
-    return m.across([source], patterns)
+    return arguments.machine.across([source], patterns)
 
 
 @LIBRARY.function("django.include")
 def _include(arguments: Arguments) -> Value:
-    return included(arguments, _patterns_of(arguments, arguments.raw(0, "arg")))
+    m, source = arguments.machine, arguments.raw(0, "arg")
+    result = included(arguments, _patterns_of(arguments, source))
+    result.attrs["namespace"] = arguments.raw(1, "namespace") or m.later(
+        lambda: _urlconf(arguments, m.read(source))[1]
+    )
+    return result
 
 
 def _url(is_regex: bool, arguments: Arguments) -> Value:

@@ -46,6 +46,7 @@ NINJA = Framework(
     mount_hint="`api.add_router(prefix, router)` or `path(prefix, api.urls)`",
     takes_request=True,
     response_option="response",
+    heeds_returns=False,
 )
 _CONTROLLER = NINJA._replace(takes_request=False)
 _VERBS = ("get", "post", "put", "patch", "delete")
