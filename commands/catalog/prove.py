@@ -75,7 +75,7 @@ def render(result: ProveResult, wanted: ProveInput, context: Context) -> Iterato
         yield from describe_omitted(result.omitted)
     if result.unlinked:
         names = _some(result.unlinked, result.more_unlinked)
-        yield f"\nAlso changed, and not known to be reached by a route: {names}."
+        yield f"\nAlso changed, and any route may depend on it: {names}."
 
 
 def _route(route: Touched) -> Iterator[str]:

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ...analyzers.analysis import Analysis
 from ...analyzers.effects import effects_of
-from ...analyzers.evaluation.values import Function
-from ...analyzers.python import nodes as n
-from ...analyzers.python.changes import change_between
+from ...analyzers.evaluation.classes import mro_of
+from ...analyzers.evaluation.values import Class, Function
+from ...analyzers.python.changes import change_between, definitions_in, names_in
 from ...analyzers.python.walk import walk
+from ...analyzers.routes.model import Route
 from ...core.files import SCRIPT_SUFFIXES, is_test_file
 
 # No request to the backend runs these.
@@ -24,6 +25,7 @@ class Reach(NamedTuple):
 def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
     functions: set[tuple[str, str]] = set()
     names: set[tuple[str, str]] = set()
+    redefined: set[tuple[str, str]] = set()
     unlinked: list[str] = []
     for path in changed:
         old, new = before.codebase.facts.get(path), now.codebase.facts.get(path)
@@ -33,6 +35,7 @@ def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
             change = change_between(old, new)
             functions |= {(path, name) for name in change.functions}
             names |= {(path, name) for name in change.outside}
+            redefined |= {(path, name) for name in change.redefined}
         else:
             unlinked.append(path)
 
@@ -42,16 +45,53 @@ def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
         used = _names_in(function) if names else ()
         return own | {(path, name) for path, name in names if name in used}
 
+    made_from = {origin: _made_from(origin[1], now) for origin in redefined}
+
+    @cache
+    def origins_in(function: Function) -> set[tuple[str, str]]:
+        used = _names_in(function)
+        return {origin for origin, made in made_from.items() if not made.isdisjoint(used)}
+
     reached: dict[str, set[tuple[str, str]]] = {}
+    indirectly: dict[str, set[tuple[str, str]]] = {}
     for analysis in (before, now) if functions or names else ():
         for route, effects in effects_of(analysis).items():
-            if found := set[tuple[str, str]]().union(*map(changes_in, effects.functions)):
+            views = _classes_of(route)
+            if found := (views & names).union(*map(changes_in, effects.functions)):
                 reached.setdefault(route.label, set()).update(found)
+            held = {o for o, made in made_from.items() if any(name in made for _, name in views)}
+            if found := held.union(*map(origins_in, effects.functions)):
+                indirectly.setdefault(route.label, set()).update(found)
+    # Names are matched by their text, so an indirect use may only widen what is tested.
     rest = (functions | names).difference(*reached.values())
+    rest |= {origin for origin in names & redefined if "" in made_from[origin]}
+    for label, origins in indirectly.items():
+        known = reached.setdefault(label, set())
+        known |= origins - {(path, name.partition(".")[0]) for path, name in known}
     return Reach(
         {label: sorted(map(_shown, found)) for label, found in reached.items()},
         [*sorted(map(_shown, rest)), *unlinked],
     )
+
+
+def _classes_of(route: Route) -> set[tuple[str, str]]:
+    """A view's attributes, such as its `queryset`, are also read by a library's handlers."""
+    view = route.view.target
+    classes = mro_of(route.machine, view) if isinstance(view, Class) else ()
+    return {(cls.place.file, cls.node.name) for cls in classes if isinstance(cls, Class)}
+
+
+def _made_from(name: str, analysis: Analysis) -> set[str]:
+    """Subclasses, holders, aliases and computed constants; "" is a statement that binds none."""
+    made, pending, codebase = set[str](), [name], analysis.codebase
+    while pending:
+        source = pending.pop()
+        for path in codebase.mentioning(source.encode()):
+            for bound, used in () if is_test_file(path) else definitions_in(codebase.facts[path]):
+                if source in used and bound not in made and bound != name:
+                    made.add(bound)
+                    pending += [bound] * bool(bound)
+    return made
 
 
 def _shown(definition: tuple[str, str]) -> str:
@@ -71,7 +111,5 @@ def _top_name(function: Function) -> str:
 def _names_in(function: Function) -> set[str]:
     node = function.node
     header = [*node.parameters, *filter(None, [node.returns])]
-    parts = [*walk([node, *header], nested=True)]
     owner = {function.owner.node.name} if function.owner else set[str]()
-    names = {part.id for part in parts if type(part) is n.Name}
-    return owner | names | {part.name for part in parts if type(part) is n.Attr}
+    return owner | names_in(walk([node, *header], nested=True))

@@ -21,5 +21,5 @@ class Proof(Record, kw_only=True):
     gates: list[Rung]
     ungated: list[Change]  # risky changes for which the project has no gate
     edited_gates: list[str]
-    unlinked: list[str]  # changed, and not known to be reached by any route
+    unlinked: list[str]  # changed, and not known to be reached by just some routes
     routes: list[Touched]

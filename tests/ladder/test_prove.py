@@ -45,6 +45,51 @@ def test_the_routes_that_reach_a_change(committed, old, new, routes, scope):
     assert gates(proof) == {0: "pass", 1: "pass", 2: "pass"}
 
 
+def test_a_change_reaches_what_is_made_from_it(committed):
+    app, store = committed.root / "app.py", committed.root / "store.py"
+    replace(store, "PAGE = 50", "PAGE = 50\nLONGEST = PAGE * 2")
+    replace(store, "[text]", "[text[:LONGEST]]")
+    commit_all(committed.root)
+    replace(store, "PAGE = 50", "PAGE = 20")
+    proof = committed.json("prove")
+    both = {f"{method} /notes": ["store.py:PAGE"] for method in ("GET", "POST")}
+    assert (touched(proof), proof["scope"]) == (both, "touched")
+
+    replace(app, "app = FastAPI()", "app = FastAPI()\napp.state.page = store.PAGE")
+    commit_all(committed.root)
+    replace(store, "PAGE = 20", "PAGE = 10")
+    assert committed.json("prove")["scope"] == "all"
+
+
+def test_a_view_s_attribute_reaches_the_handlers_that_it_inherits(project):
+    views = """
+        from django.urls import path
+        from rest_framework import generics
+        class Notes(generics.ListCreateAPIView):
+            queryset = [1]
+            def perform_create(self, serializer):
+                serializer.save()
+        urlpatterns = [path("notes/", Notes.as_view())]
+    """
+    settings = 'ROOT_URLCONF = "urls"\nINSTALLED_APPS = ["rest_framework"]\n'
+    project.write({"urls.py": views, "settings.py": settings})
+    commit_all(project.root)
+    replace(project.root / "urls.py", "[1]", "[2]")
+    both = {f"{method} /notes/": ["urls.py:Notes"] for method in ("GET", "POST")}
+    assert touched(project.json("prove")) == both
+
+
+def test_a_gained_effect_without_a_gate_is_not_proved_but_a_lost_one_is(notes):
+    commit_all(notes.root)
+    replace(notes.root / "app.py", 'return "ok"', 'return str(store.knows(""))')
+    assert [(c["subject"], c["gained"]) for c in notes.json("prove")["ungated"]] == [
+        ("effect", True)
+    ]
+    commit_all(notes.root)
+    replace(notes.root / "app.py", 'return str(store.knows(""))', 'return "ok"')
+    assert notes.json("prove")["ok"]
+
+
 def test_a_dropped_guard_on_a_branch(committed):
     base = run("git", "rev-parse", "HEAD", cwd=committed.root).stdout.strip()
     replace(committed.root / "app.py", GUARDED, 'get("/notes"')
