@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...analyzers.contracts.model import JSON, Contract, Contracts, Schema, operation_key, shape_of
 from ...core.config import Invariants
@@ -14,7 +14,9 @@ from .constants import Hint
 from .facts import Facts, RouteFacts
 from .records import Gap
 from .samples import Samples, Slot, inside
-from .validation import Validators
+
+if TYPE_CHECKING:
+    from .validation import Validators
 
 PARAMETER = re.compile(r"\{([^}]*)\}")
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
@@ -66,7 +68,9 @@ class Operation:
         return Samples(self.named)
 
     @cached_property
-    def validators(self) -> Validators:
+    def validators(self) -> "Validators":
+        from .validation import Validators
+
         return Validators(self.named)
 
     @cached_property

@@ -94,8 +94,9 @@ def _inert_modules(facts: Facts) -> list[str]:
 
 
 def _router_of(executor: Executor, options: Options) -> Running:
-    """Hypothesis is imported while the child imports the app."""
+    """jsonschema and hypothesis are imported while the child imports the app."""
     with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, ".validation", __package__)
         if not options.replay:
             pool.submit(import_module, ".campaign", __package__)
         return executor.router()

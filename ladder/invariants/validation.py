@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...analyzers.contracts.model import Schema
+from ...analyzers.contracts.model import REF, Schema
 from .regexes import matches
 from .trees import Place, is_holder, members
 
@@ -146,6 +146,8 @@ class Validators:
     def __init__(self, named: dict[str, Schema]) -> None:
         self._named = named
         self._built: dict[int, Any] = {}
+        self._conforming: set[tuple[str, int]] = set()
+        self._of_responses = _JSONSCHEMA.validators.extend(_OfResponses, {"$ref": self._once})
         self.is_unreadable = False
 
     def of_request(self, schema: Schema, value: Any) -> list[Breach]:
@@ -153,7 +155,24 @@ class Validators:
         return self._breaches(_OfRequests, schema, value)
 
     def of_response(self, schema: Schema, value: Any) -> list[Breach]:
-        return self._breaches(_OfResponses, schema, value)
+        return self._breaches(self._of_responses, schema, value)
+
+    def _once(self, validator: Any, reference: str, value: Any, schema: Schema) -> Iterator[Any]:
+        """A list is read again after each write, and all but one of its items are known."""
+        if (key := (reference, hash(repr(value)))) in self._conforming:
+            return
+        named = self._named.get(reference.removeprefix(REF))
+        errors = [
+            *islice(
+                _STANDARD["$ref"](validator, reference, value, schema)
+                if named is None
+                else validator.descend(value, named),
+                _MOST_ERRORS,
+            )
+        ]
+        if not errors:
+            self._conforming.add(key)
+        yield from errors
 
     def _breaches(self, kind: Any, schema: Schema, value: Any) -> list[Breach]:
         if id(schema) not in self._built:
