@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 import msgspec
 
-from ..analyzers.sql.tokens import quoted
+from ..analyzers.sql.access import tables_in
+from ..analyzers.sql.tokens import quoted, tokens_of
 from ..core.config import DevDatabase
 from ..core.redaction import Redactor
 from .cells import page_of, shortened
@@ -71,7 +72,7 @@ def answer(
 ) -> Answer:
     found = Answer(ok=True, tool=asked.tool, engine=declared.kind, untrusted=True, note=_NAMES_NOTE)
     if asked.tool == "query":
-        database.check(asked.sql)
+        _check(database, asked.sql, declared)
         _add_rows(found, database, asked, declared, redactor)
     elif asked.tool == "schema":
         _add_schema(found, database, asked, redactor)
@@ -88,6 +89,19 @@ def answer(
     return found
 
 
+def _check(database: Database, sql: str, declared: DevDatabase) -> None:
+    """The engine's complaint about an excluded table would tell which columns it has."""
+    try:
+        database.check(sql)
+    except Refused as refused:
+        if refused.refusal.code == Code.QUERY_FAILED:
+            for schema, name in tables_in(tokens_of(sql, declared.kind) or []):
+                schemas = [schema] if schema else ["main", *declared.schemas]
+                if any(Exposure(declared).excludes((s, name)) for s in schemas):
+                    raise not_exposed(name) from None
+        raise
+
+
 def _add_rows(
     found: Answer, database: Database, asked: Question, declared: DevDatabase, redactor: Redactor
 ) -> None:
@@ -96,21 +110,19 @@ def _add_rows(
     found.note, found.truncated = _ROWS_NOTE, page.is_truncated
     if asked.mode != "rows":
         found.plan = [line for (line,) in page.rows]
-        hints = [
+        is_untimed = asked.mode == "analyze" and declared.kind == "sqlite"
+        found.hint = _joined(
             "The plan is longer: explain a part of the query." * page.is_truncated,
-            "Nothing was run: SQLite cannot time a plan."
-            * (asked.mode == "analyze" and declared.kind == "sqlite"),
-        ]
-        found.hint = _joined(*hints)
+            "Nothing was run: SQLite cannot time a plan." * is_untimed,
+        )
         return
     found.columns, found.rows, found.row_count = page.columns, page.rows, len(page.rows)
     found.redacted_columns, found.clipped_columns = page.redacted, page.clipped or None
-    hints = [
+    found.hint = _joined(
         f"There are more rows: go on with ORDER BY and OFFSET {len(page.rows)}."
         * page.is_truncated,
         "Long cells are cut: read further with substr()." * bool(page.clipped),
-    ]
-    found.hint = _joined(*hints)
+    )
 
 
 def _joined(*hints: str | None) -> str | None:

@@ -62,7 +62,6 @@ class Refused(Exception):
 
 
 def not_exposed(table: str, through: str | None = None) -> Refused:
-    """The same words whether it is hidden or missing."""
     return Refused(Code.TABLE_EXCLUDED, f"`{table}` is not an exposed table{_via(through)}.")
 
 

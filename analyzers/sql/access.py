@@ -120,6 +120,23 @@ def _keywords(statement: Sequence[Token], word: str) -> Iterator[tuple[Sequence[
                 yield level, at
 
 
+def tables_in(statement: Sequence[Token]) -> Iterator[tuple[str, str]]:
+    """Roughly: the schema, if any, and the name after each FROM and JOIN, but for those of WITH."""
+    places = [(level, at) for level in levels_of(statement) for at in range(len(level))]
+    defined = {
+        level[at].name
+        for level, at in places
+        if syntax_at(level, 0) == "with" and syntax_at(level, at - 1) in ("with", "recursive", ",")
+    }
+    for level, at in places:
+        if syntax_at(level, at - 1) not in ("from", "join"):
+            continue
+        if syntax_at(level, at + 1) == "." and at + 2 < len(level):
+            yield level[at].name, level[at + 2].name
+        elif level[at].name not in defined:
+            yield "", level[at].name
+
+
 def calls_in(statement: Sequence[Token]) -> Iterator[str]:
     """The names of the functions that it calls, as `f(x)` or as `(x).f`."""
     for level in levels_of(statement):

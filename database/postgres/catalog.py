@@ -22,9 +22,10 @@ _RELATIONS = """
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind NOT IN ('i', 'I', 'c')
 """
+# A default names no column. Given its table, pg_get_expr takes seconds on a wide one.
 _ATTRIBUTES = """
     SELECT a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), a.attnotnull,
-        CASE WHEN a.attgenerated = '' THEN pg_get_expr(d.adbin, d.adrelid) END,
+        CASE WHEN a.attgenerated = '' THEN pg_get_expr(d.adbin, 0) END,
         CASE WHEN a.attgenerated <> '' THEN d.adbin::text END,
         ARRAY(SELECT f.attname FROM pg_type t JOIN pg_type e ON e.oid IN (t.oid, t.typelem)
             JOIN pg_attribute f ON f.attrelid = e.typrelid AND f.attnum > 0

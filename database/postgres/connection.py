@@ -9,7 +9,7 @@ from ..engine import mark_refusals
 from ..messages import Column, ForeignKey, Index, Mode, Table, Tool
 from ..refusals import Refused
 from .account import Account
-from .catalog import KINDS, Catalog
+from .catalog import KINDS, Catalog, Relation
 from .role import check_role, role_sql
 from .session import Session
 
@@ -95,24 +95,30 @@ class Postgres:
 
     def describe(self, name: str) -> Table:
         catalog, relation = self._catalog, self._by_label[name]
+        table = self._columns_of(relation)
+        table.row_estimate = self.row_estimate(name)
         with self._session.refusing():
-            hidden = catalog.hidden_columns(relation)
-            columns = [
-                Column(a.name, a.type, a.not_null, a.default, a.number in hidden)
-                for a in catalog.attributes(relation.oid)
-            ]
-            table = Table(name, KINDS[relation.kind], columns, self.row_estimate(name))
             table.indexes = [Index(*row) for row in self._session.rows(_INDEXES, relation.oid)]
             for kind, target, own, references in self._session.rows(_KEYS, relation.oid):
                 if kind == "p":
                     table.primary_key = own
                 elif catalog.exposes(other := catalog.relations[target]):
                     table.foreign_keys.append(ForeignKey(own, other.label, references))
-        if relation.kind != "r" or catalog.descendants(relation):
+        return table
+
+    def _columns_of(self, relation: Relation) -> Table:
+        with self._session.refusing():
+            hidden = self._catalog.hidden_columns(relation)
+            columns = [
+                Column(a.name, a.type, a.not_null, a.default, a.number in hidden)
+                for a in self._catalog.attributes(relation.oid)
+            ]
+        table = Table(relation.label, KINDS[relation.kind], columns)
+        if relation.kind != "r" or self._catalog.descendants(relation):
             mark_refusals(self, table, relation.quoted)
         return table
 
     def role_sql(self) -> str:
-        tables = {self._by_label[name]: self.describe(name) for name in self.table_names()}
+        tables = {relation: self._columns_of(relation) for relation in self._by_label.values()}
         with self._session.refusing():
             return "\n".join(role_sql(self._session, tables, self._declared.allow_extensions))

@@ -23,8 +23,15 @@ _POWERS = """
         AND (has_function_privilege(oid, 'EXECUTE')
             OR has_function_privilege(session_user, oid, 'EXECUTE'))
 """
+_WRAPPERS = """(
+    SELECT w.oid, coalesce(e.extname, w.fdwname) AS name
+    FROM pg_foreign_data_wrapper w
+        LEFT JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = w.fdwhandler
+            AND d.deptype = 'e'
+        LEFT JOIN pg_extension e ON e.oid = d.refobjid
+)"""
 # Each way out that the role has, with the statement that takes it from PUBLIC.
-_WAYS_OUT = """
+_WAYS_OUT = f"""
     WITH asked(role) AS (SELECT coalesce(%s::name, current_user))
     SELECT coalesce(e.extname, l.lanname), 'EXECUTE ON ROUTINE ' || p.oid::regprocedure
     FROM asked, pg_proc p JOIN pg_language l ON l.oid = p.prolang
@@ -35,24 +42,16 @@ _WAYS_OUT = """
         AND has_function_privilege(role, p.oid, 'EXECUTE')
         AND has_schema_privilege(role, p.pronamespace, 'USAGE')
     UNION ALL
-    SELECT coalesce(e.extname, w.fdwname), NULL
-    FROM asked, pg_foreign_data_wrapper w
-        LEFT JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = w.fdwhandler
-            AND d.deptype = 'e'
-        LEFT JOIN pg_extension e ON e.oid = d.refobjid
+    SELECT w.name, NULL FROM asked, {_WRAPPERS} w
     WHERE has_foreign_data_wrapper_privilege(role, w.oid, 'USAGE') OR EXISTS (
         SELECT FROM pg_foreign_server s LEFT JOIN pg_foreign_table t ON t.ftserver = s.oid
         WHERE s.srvfdw = w.oid AND (has_server_privilege(role, s.oid, 'USAGE')
             OR has_any_column_privilege(role, t.ftrelid, 'SELECT')))
     ORDER BY 1, 2
 """
-_WRAPPER_OF = """
-    SELECT coalesce(e.extname, w.fdwname)
-    FROM pg_foreign_table t JOIN pg_foreign_server s ON s.oid = t.ftserver
-        JOIN pg_foreign_data_wrapper w ON w.oid = s.srvfdw
-        LEFT JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = w.fdwhandler
-            AND d.deptype = 'e'
-        LEFT JOIN pg_extension e ON e.oid = d.refobjid
+_WRAPPER_OF = f"""
+    SELECT w.name FROM pg_foreign_table t JOIN pg_foreign_server s ON s.oid = t.ftserver
+        JOIN {_WRAPPERS} w ON w.oid = s.srvfdw
     WHERE t.ftrelid = %s::oid
 """
 

@@ -132,8 +132,9 @@ def _compile(
         connection.execute("PRAGMA automatic_index = ON")
     if not rows or len(rows[0]) < len(_Step._fields):  # the text began with QUERY PLAN
         raise _not_a_query()
+    steps = (_Step(*row[:6]) for row in rows)
     # A record's affinities follow the types of its columns, even of those that are left out.
-    return events, [_Step(*row[:5], None if row[1] == "MakeRecord" else row[5]) for row in rows]
+    return events, [s._replace(p4=None) if s.opcode == "MakeRecord" else s for s in steps]
 
 
 def _reported(events: list[_Event], catalog: Catalog) -> Iterator[_Read]:

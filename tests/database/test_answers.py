@@ -228,6 +228,12 @@ def test_a_large_sqlite_table_is_estimated(project, step):
     assert desk.ask(tool="schema")["tables"][0]["rowEstimate"] == 12000
 
 
+def test_the_widest_table_keeps_its_defaults(project, server):
+    columns = ", ".join(f"column_number_{n} integer DEFAULT {n}" for n in range(1600))
+    desk = postgres_desk(project.root, server, f"CREATE TABLE wide ({columns})")
+    assert desk.ask(tool="schema")["tables"][0]["columns"][-1]["default"] == "1599"
+
+
 def test_other_schemas_can_be_exposed(project, server):
     script = "CREATE SCHEMA app; CREATE TABLE app.t AS SELECT 1 a; CREATE TABLE u ()"
     desk = postgres_desk(project.root, server, script, 'schemas = ["app", "pg_catalog"]')

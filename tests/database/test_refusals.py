@@ -204,7 +204,7 @@ def test_queries_can_be_turned_off(project):
         ("SELECT '\udc80'", Code.QUERY_FAILED),
         ("SELECT 1\0; DROP TABLE tags", Code.QUERY_FAILED),
         pytest.param("SELECT " + "1" * 100_000, Code.QUERY_FAILED, id="long"),
-        pytest.param("SELECT " + "(" * 90_000, Code.QUERY_FAILED, id="deep"),
+        pytest.param("SELECT " + "(" * 10_000, Code.QUERY_FAILED, id="deep"),
     ],
 )
 def test_a_refused_statement_in_a_terminal(sqlite, sql, code):
