@@ -100,10 +100,14 @@ def operations_of(
             reason = "The executor does not serve it."
             gaps.append(Gap(f"{route.method} {route.path}", reason, "Give it the whole app."))
     covered = {shape_of(route.path) for route in known.values()}
+    libraries = [r.path for r in facts.routes if r.method == "*" and r.is_optional]
+    # A route that only the router shows needs what its neighbours do, such as Django's CSRF pair.
+    framework = next((route.framework for route in facts.routes if route.app == app), "")
     for key, route in served.items():
         shape = shape_of(route.path)
-        if f"* {shape}" not in known and not (route.method == "*" and shape in covered):
-            known.setdefault(key, RouteFacts(route.method, route.path))
+        is_known = f"* {shape}" in known or (route.method == "*" and shape in covered)
+        if not (is_known or route.is_within(libraries)):
+            known.setdefault(key, RouteFacts(route.method, route.path, framework=framework))
     operations = [
         _operation(method, route, running.documents, facts.schemas.get(app, {}), config)
         for route in known.values()

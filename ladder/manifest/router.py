@@ -1,7 +1,7 @@
 """The running router, held against the route table that was read from the source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class _Served(msgspec.Struct):
     method: str
     path: list[tuple[str, str]]
     handler: str
+    own: bool
 
 
 class _Answer(msgspec.Struct):
@@ -36,6 +37,12 @@ class Served(NamedTuple):
     method: str
     path: str
     handler: str
+    is_own: bool
+
+    def is_within(self, libraries: Iterable[str]) -> bool:
+        """Whether it is a page of a library's app that is listed whole, at one of these paths."""
+        prefixes = (path.removesuffix("{path}") for path in libraries if path.endswith("/{path}"))
+        return not self.is_own and any(p != "/" and self.path.startswith(p) for p in prefixes)
 
 
 class Running(NamedTuple):
@@ -63,7 +70,7 @@ def running_from(reply: object) -> Running:
     """`reply` is that of the operation `routers.served`."""
     answer = msgspec.convert(reply, _Answer)
     return Running(
-        [Served(r.method, _text(r.path), r.handler) for r in answer.routes],
+        [Served(r.method, _text(r.path), r.handler, r.own) for r in answer.routes],
         [contracts_in(document, base) for base, document in answer.documents],
     )
 
@@ -77,8 +84,9 @@ def _text(pieces: list[tuple[str, str]]) -> str:
 
 def disagreements(table: list[RouteRecord], running: list[Served]) -> Iterator[str]:
     known, served = _methods_by_path(table), _methods_by_path(running)
+    libraries = [route.path for route in table if route.method == "*" and route.file is None]
     for route in running:
-        if not _is_among(route, known):
+        if not (_is_among(route, known) or route.is_within(libraries)):
             yield (
                 f"{route.method} {route.path} ({route.handler}) is served, but was not found in"
                 " the source. Register it in a way that `nifra routes` follows."

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .channel import Message
+from .problems import Sources
 from .schemas import document_of
 
 if TYPE_CHECKING:
@@ -26,13 +27,14 @@ Path = list[tuple[str, str]]  # pieces, each with its syntax: braces, angles or 
 
 def served(operations: Operations) -> Message:
     """The routes, and each OpenAPI document with the path that its app is mounted at."""
-    router = _Router()
+    router = _Router(operations.sources)
     router.read(operations.app, [])
     return {"routes": router.routes, "documents": router.documents}
 
 
 class _Router:
-    def __init__(self) -> None:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
         self.routes: list[Message] = []
         self.documents: list[tuple[str, Message]] = []
 
@@ -66,10 +68,14 @@ class _Router:
         named = handler if hasattr(handler, "__qualname__") else handler.__class__
         name = f"{named.__module__}.{named.__qualname__}".replace(".<locals>", "")
         if not name.startswith(_OWN_PAGES):
-            self.routes += (
-                {"method": str(getattr(method, "value", method)), "path": path, "handler": name}
-                for method in methods
-            )
+            file = getattr(sys.modules.get(named.__module__), "__file__", None)
+            # A handler of no known file is not taken for a library's.
+            route = {
+                "path": path,
+                "handler": name,
+                "own": not file or bool(self._sources.own(file)),
+            }
+            self.routes += ({"method": str(getattr(m, "value", m)), **route} for m in methods)
 
     def _mount(self, app: Any, prefix: Path) -> None:
         if not self.read(app, prefix):

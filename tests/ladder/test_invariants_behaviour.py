@@ -57,6 +57,34 @@ def test_wrong_usage_is_explained(project: Project, routes, config, arguments, s
     assert (result.exit_code, said in result.stderr) == (2, True), result.stderr
 
 
+def test_a_django_route_that_the_source_hides_gets_past_the_csrf_check(project: Project) -> None:
+    app = """
+        import os
+        os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
+        from django.core.wsgi import get_wsgi_application
+        app = get_wsgi_application()
+    """
+    urls = """
+        from django.http import HttpResponse
+        from django.urls import path
+        from django.views import View
+        class Form(View):
+            def post(self, request):
+                return HttpResponse("ok")
+        urlpatterns = [path("shown/", Form.as_view())]
+        exec("urlpatterns.append(path('hidden/', Form.as_view()))")
+    """
+    settings = """
+        ROOT_URLCONF = "urls"
+        SECRET_KEY, ALLOWED_HOSTS = "x", ["*"]
+        INSTALLED_APPS = []
+        MIDDLEWARE = ["django.middleware.csrf.CsrfViewMiddleware"]
+    """
+    project.write({"urls.py": urls, "settings.py": settings})
+    report = run(project, "", app)
+    assert (report["routes"], report["gaps"], report["ok"]) == (2, [], True)
+
+
 def test_a_hang_or_an_exit_is_a_failure_and_the_run_goes_on(project: Project) -> None:
     routes = """
         import os, time

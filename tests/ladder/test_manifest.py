@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -69,6 +70,25 @@ def test_a_route_that_the_source_hides_fails(emitted):
     assert emitted.run("manifest", "emit").exit_code == 1
     assert emitted.run("manifest", "diff").exit_code == 1
     assert (emitted.root / MANIFEST).read_bytes() == before
+
+
+def test_a_library_s_mounted_app_is_one_route_but_hides_none_of_the_project(notes):
+    library = """
+        from starlette.applications import Starlette
+        from starlette.routing import Route
+        def page(request): ...
+        def make(): return Starlette(routes=[Route("/login", page)])
+    """
+    packages = notes.root.with_name(f"{notes.root.name}-packages")
+    packages.mkdir()
+    (packages / "panel.py").write_text(dedent(library))
+    notes.write({".env": f"PYTHONPATH={packages}\n"})
+    with (notes.root / "app.py").open("a") as app:
+        app.write('import panel\nadmin = panel.make()\napp.mount("/panel", admin)\n')
+    assert notes.json("manifest", "emit")["reasons"] == []
+    with (notes.root / "app.py").open("a") as app:
+        app.write("exec(\"admin.add_route('/door', health)\")\n")
+    assert "GET /panel/door (app.health) is served, but was not found" in reasons(notes)
 
 
 def test_an_app_that_does_not_start_fails_without_its_secrets(emitted):
