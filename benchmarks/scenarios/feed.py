@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -38,6 +39,7 @@ async def item(number: int):
 
 class Client:
     def __init__(self, port: int) -> None:
+        self.port = port
         self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
 
     def milliseconds(self, numbers: range) -> list[float]:
@@ -91,7 +93,7 @@ def cases(bench: Bench) -> list[Case]:
         f"\n- The median request: {without:.3f} ms on uvicorn alone, {with_feed:.3f} ms with the "
         f"feed; {added:.3f} ms more ({_verdict(added < MOST_ADDED_MS)} under {MOST_ADDED_MS} ms)"
     )
-    _report_memory(fed, server, folder)
+    _report_memory(fed.port, server, folder)
 
     def verify(times: list[float]) -> None:
         command = [bench.nifra, "inspect", "--json", "--limit", "1"]
@@ -105,11 +107,13 @@ def cases(bench: Bench) -> list[Case]:
     ]
 
 
-def _report_memory(client: Client, server: psutil.Process, folder: Path) -> None:
+def _report_memory(port: int, server: psutil.Process, folder: Path) -> None:
     """The first reading is taken once the feed is full."""
     megabytes: list[float] = []
     for first in range(0, 100_000, 20_000):
-        client.milliseconds(range(first, first + 20_000))
+        with ThreadPoolExecutor(10) as pool:
+            shares = (range(start, start + 2000) for start in range(first, first + 20_000, 2000))
+            sum(map(len, pool.map(lambda share: Client(port).milliseconds(share), shares)))
         megabytes.append(sum(p.memory_info().rss for p in (server, *server.children())) / 1e6)
     is_flat = megabytes[-1] - megabytes[0] < MOST_GROWTH_MB
     log = (folder / ".nifra" / "dev-server.log").stat().st_size / 1e6

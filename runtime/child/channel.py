@@ -10,6 +10,8 @@ from typing import Any
 
 Message = dict[str, Any]
 
+_encode = json.JSONEncoder(default=str, ensure_ascii=False).encode
+
 
 class Channel:
     def __init__(self, incoming: int, outgoing: int) -> None:
@@ -27,8 +29,7 @@ class Channel:
     def send(self, **message: Any) -> None:
         if self.is_forked:
             return
-        text = json.dumps(message, default=str, ensure_ascii=False)
-        data = memoryview(f"{text}\n".encode(errors="replace"))
+        data = memoryview(f"{_encode(message)}\n".encode(errors="replace"))
         with self._lock:
             while data:
                 data = data[os.write(self._pipes[1], data) :]

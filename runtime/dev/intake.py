@@ -175,7 +175,7 @@ class Intake:
         if trace.status == 500 and not trace.errors and request.startswith(OF_THE_APP):
             path = trace.route or trace.path.partition("?")[0]
             problem = Problem("ServerError", f"{trace.method} {path} answered 500.")
-            self.error("page" if message["page"] else "api", problem, request)
+            self.error("page" if message.get("page") else "api", problem, request)
         if is_first:
             self._show(trace)
 

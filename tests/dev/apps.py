@@ -79,6 +79,9 @@ FASTAPI = SHARED | {
         def release():
             work.released.set()
 
+        @app.get("/nothing")
+        def nothing() -> int: ...
+
         @app.get("/sqlite")
         def sqlite():
             work.query()
@@ -132,6 +135,9 @@ FLASK = SHARED | {
         def stream():
             return work.stream()
 
+        @app.get("/nothing")
+        def nothing(): ...
+
         @app.get("/release")
         def release():
             work.released.set()
@@ -177,6 +183,8 @@ DJANGO = SHARED | {
         def view(job):
             return lambda request, **named: job(*named.values()) or JsonResponse({})
 
+        def nothing(request): ...
+
         def page(request, name):
             return render(request, f"{name}.html", {"text": "word " * 500})
 
@@ -191,6 +199,7 @@ DJANGO = SHARED | {
             path("stream", lambda request: StreamingHttpResponse(work.stream())),
             path("release", view(work.released.set)),
             path("sqlite", view(work.query)),
+            path("nothing", nothing),
             path("orm", view(orm)),
         ]
     """,

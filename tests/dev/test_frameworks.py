@@ -102,6 +102,12 @@ def test_errors_are_grouped_counted_and_placed(dev):
     assert (error["category"], error["page"]) == ("page", "/fail/1")
 
 
+def test_an_error_about_what_a_handler_returned_points_at_the_handler(dev):
+    (error,) = dev.errors("--request-id", dev.id_of("/nothing"))
+    assert error["diagnostic"]["code"] in ("NIFRA_RESPONSE_SHAPE", "NIFRA_NO_RESPONSE")
+    assert [frame["function"] for frame in error["diagnostic"]["frames"]] == ["nothing"]
+
+
 def test_a_template_error_points_into_the_template(dev):
     (error,) = dev.errors("--request-id", dev.id_of("/t/broken"))
     file, line = place_of(error)

@@ -43,6 +43,7 @@ async def test_requests_share_cookies_and_each_has_its_own_logs_and_errors(proje
 
 async def test_check_fix_check_run_and_test_on_the_example(tmp_path):
     shop = copy_shop(tmp_path)
+    (shop / "nifra.manifest.json").unlink()  # the mended route has another parameter's name
     replace(shop / "shop/routers/products.py", '.get("/{product_id}"', '.get("/{product}"')
     login = {"username": "alice", "password": "correct horse"}
     bearer = {"Authorization": "Bearer {{1.access_token}}"}

@@ -8,7 +8,7 @@ from ..channel import Message
 from ..problems import innermost
 from .page import Headers, Page, page_for, readable_encodings
 from .policy import REPORT_PATH, verdict_on_report
-from .routes import route_in
+from .routes import note_route
 from .ties import CURRENT, Served
 from .watcher import REQUEST_ID, Watcher
 
@@ -51,7 +51,7 @@ async def serve_watched(app: Any, watcher: Watcher, scope: Any, receive: Any, se
     try:
         await app(scope, receive, response.send)
     except Exception as error:
-        served.route = served.route or route_in(scope)
+        note_route(served, scope)
         if "Disconnect" not in type(innermost(error)).__name__:  # a client may leave
             watcher.report(error)
         if method == "WS" or served.status:
@@ -86,7 +86,7 @@ class _Response:
         kind, served, page = event["type"], self._served, self._page
         if kind in _STARTS:
             self._watcher.note_handled()
-            served.route = served.route or route_in(self._scope)
+            note_route(served, self._scope)
             status = _STARTS[kind] or event["status"]
             own = [pair for pair in decoded(event.get("headers") or ()) if pair[0] != REQUEST_ID]
             headers = own + self._watcher.respond(served, status)
@@ -97,7 +97,7 @@ class _Response:
                 self._start = event
                 self._watcher.remember_page(served)
                 return
-            if status == 101:
+            if status == 101 or any("event-stream" in value for _, value in own):
                 self._tell_status()
         elif kind == "http.response.body":
             is_last = not event.get("more_body")
@@ -115,6 +115,6 @@ class _Response:
         await self._send(event)
 
     def _tell_status(self) -> None:
-        """A socket may stay open for hours."""
+        """A socket or a stream of events may stay open for hours."""
         served = self._served
-        self._watcher.send(kind="end", request=served.id, status=101, route=served.route)
+        self._watcher.send(kind="end", request=served.id, status=served.status, route=served.route)

@@ -7,19 +7,32 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .ties import CURRENT
+from .ties import CURRENT, Served
 
 
 def watch_routers() -> None:
     """After the app is imported. These two leave no trace in the scope or the environ."""
     if routing := sys.modules.get("werkzeug.routing"):
-        _note(routing.MapAdapter, "match", lambda found: getattr(found[0], "rule", None))
+        _note(routing.MapAdapter, "match", _of_werkzeug)
     if handlers := sys.modules.get("django.core.handlers.base"):
-        _note(handlers.BaseHandler, "resolve_request", lambda found: f"/{found.route}")
+        _note(
+            handlers.BaseHandler, "resolve_request", lambda found: (f"/{found.route}", found.func)
+        )
 
 
-def route_in(scope: Any) -> str | None:
+def note_route(served: Served, scope: Any) -> None:
     """For Starlette, FastAPI and Litestar."""
+    if served.route is None:
+        served.route, served.handler = _route_in(scope), scope.get("endpoint")
+
+
+def _of_werkzeug(found: Any) -> tuple[str | None, Any]:
+    flask = sys.modules.get("flask")
+    views: Any = flask.current_app.view_functions if flask and flask.has_app_context() else {}
+    return getattr(found[0], "rule", None), views.get(getattr(found[0], "endpoint", None))
+
+
+def _route_in(scope: Any) -> str | None:
     if template := scope.get("path_template"):
         return template
     route = scope.get("fastapi", {}).get("effective_route_context") or scope.get("route")
@@ -36,7 +49,7 @@ def route_in(scope: Any) -> str | None:
     return "/".join(names.get(part, part) for part in str(scope["path"]).split("/"))
 
 
-def _note(holder: object, name: str, route_of: Callable[[Any], str | None]) -> None:
+def _note(holder: object, name: str, route_of: Callable[[Any], tuple[str | None, Any]]) -> None:
     original = getattr(holder, name)
 
     @functools.wraps(original)
@@ -44,7 +57,7 @@ def _note(holder: object, name: str, route_of: Callable[[Any], str | None]) -> N
         found = original(*arguments, **keywords)
         served = CURRENT.get()
         if served and served.route is None:
-            served.route = route_of(found)
+            served.route, served.handler = route_of(found)
         return found
 
     setattr(holder, name, noting)

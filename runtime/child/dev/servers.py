@@ -64,7 +64,7 @@ def _secrets_of(app: Any) -> list[str]:
     """The key that signs sessions is often written in the source, and not in a .env file."""
     settings = loading.django_settings()
     config = getattr(app, "config", None)
-    keys: tuple[object, ...] = (
+    keys: Any = (
         getattr(getattr(settings, "_wrapped", None), "SECRET_KEY", None),
         getattr(config, "get", {}.get)("SECRET_KEY"),  # pyright: ignore
     )

@@ -28,6 +28,7 @@ class Served:
         self.started = time.perf_counter()
         self.status = 0
         self.route: str | None = None
+        self.handler: Any = None
         self.duration: float | None = None  # in milliseconds, once it is answered
         self.handled: BaseException | None = None
         self.reported: list[BaseException] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import logging
 import re
@@ -28,6 +29,7 @@ _PAGE_MAKERS = frozenset(
     {"render", "render_template", "render_template_string", "TemplateResponse", "HTMLResponse"}
 )
 _CATCH_ALL = re.compile(r"/?(\{\w+:path\}|<path:\w+>|\^?(\(\?P<\w+>|\()?\.[*+]\)?\$?)/?")
+_PASSES_ON = re.compile(r"\b(call_next|get_response|app)\((request|scope|environ)\b")  # middleware
 _POSITION = re.compile(r":\d{1,9}:\d")
 _MOST_REPORTED = 50
 _MOST_PAGES = 10
@@ -37,8 +39,9 @@ class _Tagging(Channel):
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._channel, name)
+    @property
+    def is_forked(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self._channel.is_forked
 
     def send(self, **message: Any) -> None:
         served = CURRENT.get()
@@ -124,6 +127,8 @@ class Watcher(Capture):
         at, template = _django_template(stack)
         if template and not any(self._sources.own(f.f_code.co_filename) for f in stack[at:]):
             frames = [*(frames or ()), *self._sources.frames([template])]
+        if served and (not frames or _PASSES_ON.search(frames[-1]["code"])):
+            frames = [*(frames or ()), *self._sources.frames(_definition_of(served.handler))]
         return {
             "error": {**problem, "frames": frames or []},
             "category": self._category(error, stack, served),
@@ -156,6 +161,12 @@ class Watcher(Capture):
                 column = span[2] + 1 if span and span[2] is not None else None
             entry = entry.tb_next
         return column
+
+
+def _definition_of(handler: Any) -> list[tuple[str, int, str]]:
+    """For an error about what it returned, which is raised once it has left the stack."""
+    code = getattr(inspect.unwrap(handler), "__code__", None)
+    return [(code.co_filename, code.co_firstlineno, code.co_name)] if code else []
 
 
 def _wants_page(served: Served) -> bool:
