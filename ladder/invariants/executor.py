@@ -16,6 +16,7 @@ from ...runtime.transcript import redacted_problem
 from ...runtime.wire import Response
 from ...runtime.worker import Outcome
 from ..manifest.router import Running, running_from
+from .credentials import headers_for
 from .encoding import can_send, request_of
 from .operations import Operation
 from .quotes import Quote, answers_quoted, expanded
@@ -69,7 +70,7 @@ class Exchange:
         """A long run must not hold every body and log."""
         self.response, self.outcome = self.response and self.response._replace(data=b""), Outcome()
 
-    @property
+    @cached_property
     def quotable(self) -> dict[str, Any]:
         end = unquote(urlsplit(self.location).path.rstrip("/").rpartition("/")[2])
         return {"got": self.body, "sent": self.sent} | ({"location": end} if end else {})
@@ -133,6 +134,9 @@ class Executor:
         is_over = self.life and self.life[-1].response is None
         return self._app if self._app and self._app.origin and not is_over else self.restart()
 
+    def is_as_tester(self, operation: Operation) -> bool:
+        return headers_for(self._config, operation.label) == self._config.headers
+
     def latest(self, route: str, back: int = 0) -> Exchange | None:
         answers = self._answers.get(route, [])
         return answers[-1 - back] if len(answers) > back else None
@@ -175,7 +179,7 @@ class Executor:
         return exchange
 
     def _headers(self, operation: Operation, call: Call, origin: str) -> list[dict[str, str]]:
-        configured = self._config.headers
+        configured = headers_for(self._config, operation.label)
         kept = {k: v for k, v in configured.items() if k.lower() in ("host", "accept", "origin")}
         layers = [kept if call.anonymous else configured]
         if operation.facts.framework == "django" and "csrf" not in str(layers).lower():

@@ -13,6 +13,7 @@ from ...core.diagnostics import Record
 from ..assurance_policy import Policy, Request
 from .code import Reach
 from .constants import Hint, hints_in
+from .preloading import inert_modules
 from .reads import Read, reads_in
 
 
@@ -33,7 +34,7 @@ class RouteFacts(Record):
 class Facts(Record):
     routes: list[RouteFacts]
     schemas: dict[str, dict[str, Schema]]  # by app
-    uses_sqlalchemy: bool
+    inert_modules: list[str]
 
 
 def facts_of(analysis: Analysis) -> Facts:
@@ -68,7 +69,7 @@ def _facts(analysis: Analysis) -> Facts:
                 reads=reads_in(bodies, models[app], injected),
             )
         )
-    return Facts(routes, schemas, bool(analysis.codebase.mentioning(b"sqlalchemy")))
+    return Facts(routes, schemas, inert_modules(analysis, {route.framework for route in routes}))
 
 
 def _guarded_by_policy(analysis: Analysis, policy: Policy, route: Route) -> list[str]:

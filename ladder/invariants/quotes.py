@@ -7,7 +7,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from .trees import Place, dotted, nodes, with_texts
 
@@ -23,13 +24,9 @@ class Quote(NamedTuple):
     place: Place
     back: int = 0
 
-    @classmethod
-    def parse(cls, value: object) -> Self | None:
-        found = _QUOTE.fullmatch(value) if isinstance(value, str) and "#" in value else None
-        if found is None:
-            return None
-        place = tuple(int(key) if key.isdecimal() else key for key in found[2].split("."))
-        return cls(found[1], place, int(found[3] or 0))
+    @staticmethod
+    def parse(value: object) -> "Quote | None":
+        return _parsed(value) if isinstance(value, str) and value.startswith("{{") else None
 
     @property
     def text(self) -> str:
@@ -38,6 +35,14 @@ class Quote(NamedTuple):
     @property
     def is_example(self) -> bool:
         return self.place[0] == "example"
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> Quote | None:
+    if (found := _QUOTE.fullmatch(text)) is None:
+        return None
+    place = tuple(int(key) if key.isdecimal() else key for key in found[2].split("."))
+    return Quote(found[1], place, int(found[3] or 0))
 
 
 def answers_quoted(tree: Any) -> Iterator[Quote]:

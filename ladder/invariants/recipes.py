@@ -82,6 +82,8 @@ class Recipes:
         tried: list[Input] = []
         is_found = False  # whatever it names
         for given in self._guesses(operation, recipe, plain):
+            if len(tried) == 1 and (answer := self._with_new_texts(operation, recipe, tried[0])):
+                return answer
             for plenty in () if given in tried else (False, True):
                 answer = self._trials.attempt(operation, given, plenty=plenty)
                 if answer and got_through(answer):
@@ -95,6 +97,30 @@ class Recipes:
         if found := climbed(self._trials, operation, recipe, plenty=is_found):
             recipe.usual, recipe.needs_plenty = found[0], is_found
         return found and found[1]
+
+    def _with_new_texts(
+        self, operation: Operation, recipe: Recipe, given: Input
+    ) -> Exchange | None:
+        """Another route may have taken the usual name or address."""
+        fresh = Recipe(given, given, unique=self._free(operation, given, str))
+        if not (operation.writes and fresh.unique):
+            return None
+        answer = self._trials.attempt(operation, self._trials.varied(operation, fresh, given))
+        if answer and got_through(answer):
+            recipe.usual = given
+            return answer
+        return None
+
+    def _free(self, operation: Operation, given: Input, kind: type) -> list[Slot]:
+        """The slots that hold a sample of that type, and no id or example."""
+        examples = self._examples.get(operation.label, {})
+        return [
+            slot
+            for slot in operation.slots
+            if slot.name not in examples
+            and type(value := at(given, slot.place)) is kind
+            and value == operation.samples.sample(slot.schema, slot.name)
+        ]
 
     def _guesses(self, operation: Operation, recipe: Recipe, plain: Input) -> Iterator[Input]:
         yield (usual := recipe.usual)
@@ -174,15 +200,7 @@ class Recipes:
 
     def _learn_what_is_unique(self, operation: Operation, recipe: Recipe) -> None:
         """By making the same call again: first with new texts, then with new numbers too."""
-        examples = self._examples.get(operation.label, {})
-        free = [
-            slot
-            for slot in operation.slots
-            if slot.name not in examples
-            and at(recipe.usual, slot.place) == operation.samples.sample(slot.schema, slot.name)
-        ]
-        texts = [s for s in free if isinstance(at(recipe.usual, s.place), str)]
-        numbers = [s for s in free if type(at(recipe.usual, s.place)) is int]
+        texts, numbers = (self._free(operation, recipe.usual, kind) for kind in (str, int))
         ids = [slot for slot in numbers if is_id(slot)]
         tried: list[list[Slot]] = []
         for recipe.unique in ([], texts, texts + ids, texts + numbers):

@@ -13,6 +13,7 @@ from ...core.config import Invariants
 from ...core.redaction import Redactor
 from ...core.secret_patterns import Span, is_credential_name
 from ...runtime.transcript import excerpt, redacted_frames
+from .credentials import every_set_of_headers
 from .encoding import headers_of, target_of
 from .executor import Exchange
 from .judge import Finding
@@ -30,14 +31,18 @@ _SHORTEST_ID = 6
 _BY_CHANCE = re.compile(
     r"0x[0-9a-f]{6,}|\b[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}\b"  # an address, a UUID
     r"|\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,}\b|\d\d:\d\d:\d\d\.\d+"  # a token, the clock
+    r"|(?<=datetime\()\d{4}(, \d+){6}"
 )
+# SQLAlchemy adds the statement and its values, Postgres the row, and FastAPI a place.
+_APPENDIX = re.compile(r'\n(\[SQL: |DETAIL: +Failing row|\s+File ")')
 
 
 class ConfigRedactor(Redactor):
     """The project's, which also knows the configured credentials."""
 
     def __init__(self, project: Redactor, config: Invariants) -> None:
-        headers = (v for k, v in config.headers.items() if k.lower() not in ("accept", "host"))
+        pairs = (pair for some in every_set_of_headers(config) for pair in some.items())
+        headers = (value for name, value in pairs if name.lower() not in ("accept", "host"))
         examples = (
             str(value)
             for place, value in nodes(config.examples)
@@ -75,7 +80,7 @@ class Reporter:
             route=blamed.operation.label,
             invariant=invariant,
             message=excerpt(
-                finding.message,
+                _APPENDIX.split(finding.message, maxsplit=1)[0],
                 _LONGEST_MESSAGE,
                 lambda text: _steady(self._redactor.text(text), last),
             ),
@@ -116,4 +121,4 @@ def _steady(message: str, exchange: Exchange) -> str:
         for place, value in nodes(step.call.input):
             if Quote.parse(value) and len(filled := str(at(step.sent, place))) >= _SHORTEST_ID:
                 message = message.replace(filled, value)
-    return _BY_CHANCE.sub("...", message)
+    return re.sub(r"\s*\n\s*", " ", _BY_CHANCE.sub("...", message)).rstrip()

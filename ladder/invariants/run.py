@@ -22,6 +22,7 @@ from ...runtime.records import Request
 from ...runtime.target import locate
 from ...runtime.wire import check_request
 from ..manifest.router import Running
+from .credentials import every_set_of_headers, example_values
 from .executor import Executor
 from .facts import Facts, facts_of
 from .gaps import gaps_in
@@ -33,14 +34,6 @@ from .reporting import ConfigRedactor, Reporter
 from .trials import Trials
 
 _MOST_OF_A_KIND = 5  # for one route and invariant
-# None of these reads settings on import, which an executor may be about to choose.
-_INERT = {
-    "fastapi": ["fastapi.security", "pydantic.v1", "anyio._backends._asyncio"],
-    "starlette": ["starlette.applications"],
-    "litestar": ["litestar", "litestar.openapi"],
-    "flask": ["flask"],
-    "django": ["django.db.models", "django.urls", "django.forms", "django.core.management"],
-}
 
 
 class Options(NamedTuple):
@@ -54,7 +47,8 @@ def run(
     workspace: Workspace, options: Options, cancellation: Cancellation | None, progress: Progress
 ) -> Report:
     config, cancellation = workspace.config.invariants, cancellation or Cancellation()
-    check_request(Request(path="/", headers=config.headers))
+    for headers in every_set_of_headers(config):
+        check_request(Request(path="/", headers=headers))
     with open_analysis(workspace, progress=progress) as analysis:
         facts = facts_of(analysis)
         index = ModuleIndex(analysis.snapshot.files, workspace.root.name)
@@ -62,7 +56,7 @@ def run(
     launch = plan_launch(workspace, target, options.env_files)
     launch = launch._replace(redactor=(redactor := ConfigRedactor(launch.redactor, config)))
     progress("Starting the executor", 0, 0)
-    with closing(Executor(launch, config, _inert_modules(facts), cancellation)) as executor:
+    with closing(Executor(launch, config, facts.inert_modules, cancellation)) as executor:
         running = _router_of(executor, options)
         operations, gaps = operations_of(running, facts, config, lambda t: redactor.code(t) == t)
         _check_examples(config, operations)
@@ -74,7 +68,7 @@ def run(
             from .campaign import run_campaign
 
             chosen, gaps = _chosen(operations, gaps, options.only, facts)
-            run_campaign(trials, chosen, config.examples, options.seed, progress)
+            run_campaign(trials, chosen, example_values(config), options.seed, progress)
             gaps += gaps_in(chosen, trials.tallies, trials.findings)
             failures = _failures(trials, chosen, reporter, progress)
     return Report(
@@ -85,12 +79,6 @@ def run(
         failures=failures,
         gaps=gaps,
     )
-
-
-def _inert_modules(facts: Facts) -> list[str]:
-    frameworks = sorted({route.framework for route in facts.routes})
-    modules = [module for name in frameworks for module in _INERT.get(name, ())]
-    return modules + ["sqlalchemy.orm"] * facts.uses_sqlalchemy
 
 
 def _router_of(executor: Executor, options: Options) -> Running:

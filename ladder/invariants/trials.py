@@ -90,7 +90,8 @@ class Trials:
         elif operation.is_authenticated and not call.anonymous:
             is_removal = exchange.succeeded and operation.method == "DELETE"
             self._is_doubted |= is_removal or is_turned_away(exchange)
-            if exchange.succeeded and not (self._canary and _is_steady(self._canary)):
+            is_wanted = exchange.succeeded and not (self._canary and _is_steady(self._canary))
+            if is_wanted and self.executor.is_as_tester(operation):
                 self._canary = exchange
         return exchange
 
@@ -178,8 +179,9 @@ class Trials:
 
     def renewed(self, operation: Operation, given: Input) -> Input:
         recipe = self.recipes.get(operation.label)
-        if recipe is None or not recipe.unique:
-            return given
+        return self.varied(operation, recipe, given) if recipe and recipe.unique else given
+
+    def varied(self, operation: Operation, recipe: Recipe, given: Input) -> Input:
         variant = next(self._variants)
         for slot in recipe.unique:
             if at(given, slot.place) == at(recipe.usual, slot.place):

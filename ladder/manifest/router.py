@@ -19,6 +19,8 @@ from ...runtime.launch import Launch
 _SECONDS = 60
 _ANGLES = re.compile(r"<(?:[^<>]+:)?(\w+)>")
 _IMPLIED = ("HEAD", "OPTIONS")
+_OWN_REMEDY = "Register it in a way that `nifra routes` follows."
+_LIBRARY_REMEDY = "A library adds it: register its view yourself, or mount its app under a prefix."
 
 
 class _Served(msgspec.Struct):
@@ -87,9 +89,10 @@ def disagreements(table: list[RouteRecord], running: list[Served]) -> Iterator[s
     libraries = [route.path for route in table if route.method == "*" and route.file is None]
     for route in running:
         if not (_is_among(route, known) or route.is_within(libraries)):
+            remedy = _OWN_REMEDY if route.is_own else _LIBRARY_REMEDY
             yield (
                 f"{route.method} {route.path} ({route.handler}) is served, but was not found in"
-                " the source. Register it in a way that `nifra routes` follows."
+                f" the source. {remedy}"
             )
     for listed in table:
         if not (listed.conditional or _is_among(listed, served) or listed.file is None):

@@ -85,6 +85,58 @@ def test_a_django_route_that_the_source_hides_gets_past_the_csrf_check(project: 
     assert (report["routes"], report["gaps"], report["ok"]) == (2, [], True)
 
 
+def test_two_routes_that_each_need_an_unused_address_are_both_reached(project: Project) -> None:
+    routes = """
+        taken = set()
+        class Account(BaseModel):
+            email: str = Field(pattern="^sample[0-9]+@example[.]com$")
+        @app.post("/invitations")
+        @app.post("/signup")
+        def add(account: Account) -> None:
+            if account.email in taken:
+                raise HTTPException(400, "taken")
+            taken.add(account.email)
+    """
+    report = run(project, FASTAPI, routes)
+    assert (report["gaps"], report["ok"]) == ([], True)
+
+
+def test_a_route_is_called_in_another_role_whose_credentials_stay_hidden(project: Project) -> None:
+    routes = """
+        @app.get("/staff")
+        def staff(key=Depends(HTTPBearer())):
+            if key.credentials != "the-staff-key":
+                raise HTTPException(403)
+        @app.get("/member")
+        def member(key=Depends(HTTPBearer())):
+            if key.credentials != "the-member-key":
+                raise HTTPException(403)
+            raise ValueError(f"no {key.credentials}\\n  at all\\n[SQL: SELECT 1]")
+    """
+    config = 'headers = { Authorization = "Bearer the-staff-key" }\n'
+    [gap] = run(project, FASTAPI, routes, config)["gaps"]
+    assert (gap["route"], "another role" in gap["fix"]) == ("GET /member", True)
+
+    config += 'examples = { "GET /member" = { authorization = "Bearer the-member-key" } }'
+    report = run(project, FASTAPI, routes, config)
+    [failure] = report["failures"]
+    assert (report["gaps"], failure["message"]) == ([], "ValueError: no [redacted] at all")
+    assert replayed(project, failure)["failures"] == [failure]
+
+
+def test_a_module_with_a_library_s_name_is_not_imported_early(project: Project) -> None:
+    routes = """
+        import os
+        os.environ["CHOSEN"] = "by the executor"
+        import jwt
+        @app.get("/a")
+        def chosen():
+            return jwt.CHOSEN.upper()
+    """
+    project.write({"jwt.py": "import os\nCHOSEN = os.environ.get('CHOSEN')\n"})
+    assert run(project, FLASK, routes)["ok"]
+
+
 def test_a_hang_or_an_exit_is_a_failure_and_the_run_goes_on(project: Project) -> None:
     routes = """
         import os, time
