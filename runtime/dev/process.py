@@ -16,7 +16,7 @@ from ..worker import ending_of, start_child
 _CHANNEL = "channel"
 _CHUNK_BYTES = 65_536
 _MOST_READS = 16
-_PAUSE_SECONDS = 0.01
+_PAUSE_SECONDS = 0.025
 _SHUTDOWN_SECONDS = 2
 _KEPT_STDERR = 20_000
 

@@ -111,7 +111,7 @@ def test_env_files_reach_the_app_and_a_change_to_one_reloads_it(project):
 
 
 def test_kill_9_of_the_app_is_in_errors_and_the_app_comes_back(project):
-    project.write(bare('print("served")'))
+    project.write(bare('print("served", end="")'))
     with serving(project) as dev:
         dev.http.get("/")
         app = dev.app
@@ -130,7 +130,7 @@ def test_kill_9_of_the_app_is_in_errors_and_the_app_comes_back(project):
 
 
 def test_a_fatal_signal_names_its_request_and_its_line(project):
-    project.write(bare('print("last words", end=""); ctypes.string_at(0)', "import ctypes"))
+    project.write(bare('print("last words"); ctypes.string_at(0)', "import ctypes"))
     with serving(project) as dev:
         with pytest.raises(httpx.TransportError):
             dev.http.get("/")

@@ -33,6 +33,7 @@ class Served:
         self.handled: BaseException | None = None
         self.reported: list[BaseException] = []
         self.statements: dict[str, Message] = {}
+        self.unsent: dict[tuple[int, int], bytes] = {}  # starts of lines, by thread and stream
         self.has_news = True
         self.html = bytearray()  # the start of a page, as the app made it
 

@@ -33,6 +33,7 @@ _PASSES_ON = re.compile(r"\b(call_next|get_response|app)\((request|scope|environ
 _POSITION = re.compile(r":\d{1,9}:\d")
 _MOST_REPORTED = 50
 _MOST_PAGES = 10
+_MOST_UNSENT = 4096
 
 
 class _Tagging(Channel):
@@ -82,6 +83,10 @@ class Watcher(Capture):
         """
         if served.duration is None:
             served.duration = round((time.perf_counter() - served.started) * 1000, 2)
+        while served.unsent:
+            (thread, fd), data = served.unsent.popitem()
+            text = data.decode(errors="replace")
+            self.send(kind="output", request=served.id, thread=thread, fd=fd, text=text)
         if served.has_news and UNWATCHED not in served.headers:
             served.has_news = False
             self.send(
@@ -103,6 +108,17 @@ class Watcher(Capture):
         pages = [*self._pages] if _POSITION.search(text) else []
         html = next((html for id, html in pages if f'"request":"{id}"' in text[:40]), b"")
         self.send(kind="browser", text=text, html=html.decode(errors="replace"))
+
+    def written(self, fd: int, data: bytes) -> None:
+        """`print` writes a line in several pieces, and each message costs the request time."""
+        served = CURRENT.get()
+        if served and not (self._channel.is_forked or getattr(self._thread, "muted", False)):
+            writer = threading.get_ident(), fd
+            data = served.unsent.pop(writer, b"") + data
+            if served.duration is None and b"\n" not in data and len(data) < _MOST_UNSENT:
+                served.unsent[writer] = data
+                return
+        super().written(fd, data)
 
     def note_handled(self, *_: object) -> None:
         if served := CURRENT.get():
