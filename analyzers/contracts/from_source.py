@@ -1,10 +1,13 @@
 """Contracts from the route facts. What the source does not settle is an empty schema."""
 
 from ..analysis import Analysis
-from ..evaluation.values import Class, Dict
+from ..evaluation.classes import find_in_class, library_bases
+from ..evaluation.values import MISSING, Class, Dict, External
 from ..routes.describe import serializer_of
 from ..routes.exposure import response_model
+from ..routes.frameworks.django_settings import setting
 from ..routes.model import Route
+from ..routes.patterns import Part
 from ..routes.registry import Passing
 from .from_openapi import body_of_fields
 from .model import JSON, Body, Contract, Contracts, Parameter, Schema, operation_key
@@ -12,6 +15,7 @@ from .type_schemas import TypeSchemas
 
 _FORM = "multipart/form-data"
 _IN_THE_REQUEST = ("path", "query", "header", "cookie", "body", "form")
+_PAGING_HOOKS = ("paginator", "paginate_queryset", "get_paginated_response")
 
 
 def contracts_of(analysis: Analysis) -> dict[str, Contracts]:
@@ -33,9 +37,7 @@ def contracts_of(analysis: Analysis) -> dict[str, Contracts]:
 
 def _contract(route: Route, reader: TypeSchemas) -> Contract:
     inputs = {
-        ("path", part.name): Parameter(
-            part.name, "path", True, {"type": "integer" if part.is_number else "string"}
-        )
+        ("path", part.name): Parameter(part.name, "path", True, _of_part(part))
         for part in route.pattern
         if part.name
     }
@@ -57,6 +59,11 @@ def _contract(route: Route, reader: TypeSchemas) -> Contract:
     if isinstance(serializer, Class):
         return _of_serializer(route, parameters, serializer, reader)
     return Contract(parameters, body, _responses(route, reader))
+
+
+def _of_part(part: Part) -> Schema:
+    is_unknown = part.regex.startswith("(?#")  # a converter, which may take anything
+    return {} if is_unknown else {"type": "integer" if part.is_number else "string"}
 
 
 def _responses(route: Route, reader: TypeSchemas) -> dict[str, Schema]:
@@ -87,4 +94,29 @@ def _of_serializer(
     is_list = route.operation.member == "list" or (
         route.operation.member == "get" and reader.inherits(view, "List")
     )
-    return Contract(parameters, body, {"2XX": {"anyOf": [many, paged]} if is_list else one})
+    if not is_list:
+        return Contract(parameters, body, {"2XX": one})
+    by_paging = {True: paged, False: many, None: {"anyOf": [many, paged]}}
+    return Contract(parameters, body, {"2XX": by_paging[_is_paged(route)]})
+
+
+def _is_paged(route: Route) -> bool | None:
+    """None where the project's own code decides, or the source does not settle it."""
+    m, view = route.machine, route.view
+    cls, defaults = view.target, m.read(setting(m, "REST_FRAMEWORK"))
+    if not (isinstance(cls, Class) and (defaults is MISSING or isinstance(defaults, Dict))):
+        return None
+    is_hooked = any(find_in_class(m, cls, name) is not MISSING for name in _PAGING_HOOKS)
+    is_given = view.options and view.options.has("pagination_class")
+    is_plain = all(base.name.startswith("rest_framework.") for base in library_bases(m, cls))
+    if is_hooked or is_given or not is_plain:
+        return None
+    options = defaults if isinstance(defaults, Dict) else Dict()
+    own = find_in_class(m, cls, "pagination_class")
+    pager = m.read(options.get("DEFAULT_PAGINATION_CLASS") if own is MISSING else own)
+    if pager is None:
+        return False
+    name = pager.name if isinstance(pager, External) else pager
+    is_known = isinstance(name, str) and name.startswith("rest_framework.pagination.")
+    size = m.read(options.get("PAGE_SIZE"))
+    return True if is_known and isinstance(size, int) and size else None

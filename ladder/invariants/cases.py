@@ -79,6 +79,7 @@ def _switches(operation: Operation, recipe: Recipe, slot: Slot) -> list[Any]:
         *(v for v in own if not isinstance(v, str) or v in texts or len({*v}) == 1),
         *listed_in(schema)[:8],
         *[True, False] * (kind == "boolean"),
-        *[0] * (kind in ("integer", "number")),
+        *[0] * (is_number := kind in ("integer", "number")),
+        *["x"] * (is_number and not operation.promised),  # the code may convert it on one branch
     ]
     return [v for v in distinct(values) if repr(v) != repr(at(recipe.usual, slot.place))]

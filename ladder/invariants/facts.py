@@ -10,6 +10,7 @@ from ...analyzers.routes.describe import tags_of
 from ...analyzers.routes.model import Route
 from ...analyzers.routes.registry import Passing
 from ...core.diagnostics import Record
+from ...core.secret_patterns import is_credential_name
 from ..assurance_policy import Policy, Request
 from .code import Reach
 from .constants import Hint, hints_in
@@ -50,7 +51,9 @@ def _facts(analysis: Analysis) -> Facts:
     for route in analysis.table.routes:
         app, framework = route.app.name, route.entry.framework
         guards = {cover.by for cover in covers[route] if cover.kind == AUTHENTICATED}
-        bodies = reach.of(route, guards)
+        handler = {route.callable.function.name} if route.callable.function else set[str]()
+        bodies = reach.of(route, guards - handler)
+        hints = [h for h in hints_in(bodies) if guards.isdisjoint(handler) or _is_no_key(h)]
         injected = [item.name for item in route.signature.inputs if item.source == "body"]
         routes.append(
             RouteFacts(
@@ -65,11 +68,17 @@ def _facts(analysis: Analysis) -> Facts:
                 authenticated=[*methods_of(route.method)]
                 if guards
                 else _guarded_by_policy(analysis, policy, route),
-                hints=hints_in(bodies),
+                hints=hints,
                 reads=reads_in(bodies, models[app], injected),
             )
         )
     return Facts(routes, schemas, inert_modules(analysis, {route.framework for route in routes}))
+
+
+def _is_no_key(hint: Hint) -> bool:
+    """In a handler that checks credentials itself, any text may be one."""
+    is_plain_number = not (isinstance(hint.value, str) or is_credential_name(hint.name))
+    return hint.is_length or bool(hint.name and is_plain_number)
 
 
 def _guarded_by_policy(analysis: Analysis, policy: Policy, route: Route) -> list[str]:

@@ -25,7 +25,7 @@ def climbed(
 ) -> tuple[Input, Exchange] | None:
     """One value changes at a time. A change that brings a new complaint is built upon."""
     heard: set[str] = set()
-    tried: list[Input] = []
+    tried: set[str] = set()  # as text, since 1 equals True
     # The last is worked on. Each has the names complained of, and the changes yet to be tried.
     paths: list[tuple[set[str], Iterator[tuple[str, Input]]]] = [
         (set(), iter([("", recipe.full), ("", recipe.usual)]))
@@ -35,8 +35,8 @@ def climbed(
         name, given = next(changes, ("", None))
         if given is None:
             paths.pop()
-        elif given not in tried:
-            tried.append(given)
+        elif repr(given) not in tried:
+            tried.add(repr(given))
             answer = trials.attempt(operation, given, plenty=plenty)
             if answer and got_through(answer):
                 return given, answer
@@ -118,6 +118,7 @@ def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
     if is_any or kinds & {"integer", "number"}:
         yield from _NUMBERS
     if is_any or "string" in kinds:
+        yield from ["1"] * (slot.place[0] == "path")  # a form's answer may not name what it made
         yield from constants_for(operation, slot, own=False)[:12]
         yield from (FORMATS[name].format(n=1, day=2) for name in ("date", "email", "password"))
         yield from _TEXTS

@@ -25,6 +25,8 @@ _USUAL_KEYS = (
     "username",
     "name",
 )
+# A page is no id, and nor is what would lead to another route. By whether it goes in the path.
+_NO_ID = {False: re.compile(r"[\n<]"), True: re.compile(r"[\n</]")}
 _VERBS = ("create", "new", "add", "{}")
 _OTHER_NOUNS = {"register": "user", "signup": "user", "people": "person"}
 _A_USER = ("owner", "author", "assignee", "member")
@@ -93,6 +95,8 @@ def quotes_for(operation: Operation, slot: Slot, answer: Exchange) -> list[Quote
             keys = [key for key in place if isinstance(key, str)]
             is_first = all(isinstance(key, str) or key == 0 for key in place)
             if not (is_first and len(place) < 5 and _fits(value, kinds)) or "." in "".join(keys):
+                continue
+            if _NO_ID[slot.place[0] == "path"].search(str(value)):
                 continue
             key = _words(keys[-1])
             if key in wanted:

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...analyzers.analysis import Analysis
 from ...analyzers.effects import effects_of
@@ -110,6 +110,6 @@ def _top_name(function: Function) -> str:
 
 def _names_in(function: Function) -> set[str]:
     node = function.node
-    header = [*node.parameters, *filter(None, [node.returns])]
+    header: list[Any] = [*node.parameters, *filter(None, [node.returns])]
     owner = {function.owner.node.name} if function.owner else set[str]()
     return owner | names_in(walk([node, *header], nested=True))

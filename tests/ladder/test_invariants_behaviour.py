@@ -137,6 +137,37 @@ def test_a_module_with_a_library_s_name_is_not_imported_early(project: Project) 
     assert run(project, FLASK, routes)["ok"]
 
 
+def test_a_form_that_names_no_id_and_converts_on_one_branch(project: Project) -> None:
+    routes = """
+        posts = {}
+        @app.post("/create")
+        def create():
+            title, rank = request.form["title"], request.form["rank"]
+            posts[str(len(posts) + 1)] = int(rank) if len(title) == 40 else 0
+            return "made"
+        @app.get("/<id>/show")
+        def show(id):
+            return "found" if id in posts else abort(404)
+        @app.get("/")
+        def index():
+            return "<h1>Posts</h1>"
+    """
+    report = run(project, FLASK, routes)
+    assert ([f["route"] for f in report["failures"]], report["gaps"]) == (["POST /create"], [])
+
+
+def test_a_handler_that_checks_credentials_itself_is_still_read(project: Project) -> None:
+    routes = """
+        @app.post("/orders")
+        def order():
+            if request.headers.get("Authorization") != "Bearer open-sesame":
+                abort(401)
+            return str(1 / (request.form.get("crates", 1, type=int) - 4711))
+    """
+    report = run(project, FLASK, routes, 'headers = { Authorization = "Bearer open-sesame" }')
+    assert [str(f["request"]["body"]["crates"]) for f in report["failures"]] == ["4711"]
+
+
 def test_a_hang_or_an_exit_is_a_failure_and_the_run_goes_on(project: Project) -> None:
     routes = """
         import os, time

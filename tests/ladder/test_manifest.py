@@ -10,6 +10,9 @@ from ..checkout import commit_all, replace
 from ..support.cases import cases_in
 
 MANIFEST = "nifra.manifest.json"
+PAGED = (
+    '{"DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.CursorPagination", "PAGE_SIZE": 10}'
+)
 FRAMEWORK_CASES = [
     case
     for case in cases_in(Path(__file__).parent.parent / "routes" / "cases")
@@ -153,3 +156,37 @@ def test_diff_against_a_revision_or_a_file(emitted):
     for name in ("no-such-branch", "--output=stolen", "gone.json"):
         assert emitted.run("manifest", "diff", "--", name).exit_code == 2
     assert not (emitted.root / "stolen").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "attribute", "kinds"),
+    [
+        ("{}", "", ["array"]),
+        (PAGED, "", ["object"]),
+        (PAGED, "pagination_class = None", ["array"]),
+        (PAGED, "def paginate_queryset(self, rows): ...", ["array", "object"]),
+        (PAGED.replace("10", "None"), "", ["array", "object"]),
+    ],
+)
+def test_whether_a_list_is_paged_is_part_of_its_contract(project, options, attribute, kinds):
+    urls = f"""
+        from django.urls import path
+        from rest_framework import generics, serializers
+        class Note(serializers.Serializer):
+            text = serializers.CharField()
+        class Notes(generics.ListAPIView):
+            serializer_class = Note
+            {attribute}
+        urlpatterns = [path("notes/", Notes.as_view())]
+    """
+    settings = f"""
+        ROOT_URLCONF = "urls"
+        SECRET_KEY = "x"
+        INSTALLED_APPS = ["django.contrib.auth", "django.contrib.contenttypes"]
+        REST_FRAMEWORK = {options}
+    """
+    project.write({"urls.py": urls, "settings.py": settings})
+    assert project.json("manifest", "emit")["reasons"] == []
+    [route] = json.loads((project.root / MANIFEST).read_text())["routes"]
+    schema = route["contract"]["responses"]["2XX"]
+    assert [one["type"] for one in schema.get("anyOf", [schema])] == kinds
