@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, partial
-from posixpath import normpath
+from posixpath import basename, normpath
 from typing import Literal
 
 from ...core.config import Boundaries
@@ -28,6 +28,24 @@ def crossings_of(analysis: Analysis) -> list[Crossing]:
     if frontend.scripts:
         found += frontend.memo("crossings", boundaries, list[Crossing], among_scripts)
     return found
+
+
+def flaws_of(analysis: Analysis) -> Iterator[str]:
+    """What would leave a crossing unseen, with nothing said."""
+    from .modules import parse_config
+
+    boundaries, files = analysis.workspace.config.boundaries, analysis.snapshot.files
+    for side, entries in (("frontend", boundaries.frontend), ("backend", boundaries.backend)):
+        if not entries:
+            yield f"`{side}` is not set"
+        for entry in entries:
+            alone = Boundaries(frontend=(entry,))
+            if not any(_side_of(alone, path) for path in files):
+                yield f"`{entry}` in `{side}` matches no source file"
+    for path, file in files.items():
+        is_config = basename(path).startswith(("tsconfig", "jsconfig", "package"))
+        if is_config and path.endswith(".json") and parse_config(file.data) is None:
+            yield f"{path} is not valid JSON, so its aliases are not followed"
 
 
 def _side_of(boundaries: Boundaries, path: str) -> Side:

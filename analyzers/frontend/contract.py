@@ -33,7 +33,7 @@ class _Backend:
     def at(self, request: Request) -> list[Target]:
         """The endpoints at the request's path, whatever their methods."""
         path, first = request.path, first_segment(request.path)
-        by_template = request.kind == "generated"
+        by_template = request.names_a_template
         if (path, by_template) not in self._found:
             known = HOLE.split(path)[0].rstrip("/")
             firsts = self._by_first if HOLE.search(first) or "." in first else {first: 0, "": 0}

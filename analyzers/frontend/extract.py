@@ -1,6 +1,7 @@
 """One script to its facts."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from itertools import takewhile
 
 from tree_sitter import Node
@@ -32,6 +33,8 @@ _COMMON_METHODS = frozenset(
 def extract(file: SourceFile) -> n.ScriptFacts:
     if file.problem:
         return n.ScriptFacts(problem=n.Problem(f"The file cannot be read: {file.problem}"))
+    if file.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return n.ScriptFacts(problem=n.Problem("The file is saved as UTF-16, and not as UTF-8"))
     if b"\0" in file.data or file.data.startswith(b"<?xml"):  # videos and translations use `.ts`
         return n.ScriptFacts()
     try:

@@ -39,6 +39,12 @@ class Request(msgspec.Struct, array_like=True):
     def label(self) -> str:
         return f"{' or '.join(self.methods)} {HOLE.sub('{…}', self.path)}".lstrip()
 
+    @property
+    def names_a_template(self) -> bool:
+        """Whether the path is a key of the schema. One with a number in it was filled by hand."""
+        is_filled = any(segment[:1].isdigit() for segment in self.path.split("/"))
+        return self.kind == "generated" or (self.kind == "typed" and not is_filled)
+
 
 class UntypedClient(msgspec.Struct, array_like=True):
     place: Place

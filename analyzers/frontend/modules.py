@@ -33,7 +33,11 @@ def folders_above(path: str) -> Iterator[str]:
 class Modules:
     def __init__(self, files: dict[str, SourceFile]) -> None:
         self._files = files
-        self._documents = {p: _parse(file.data) for p, file in files.items() if p.endswith(".json")}
+        self._documents = {
+            path: parse_config(file.data) or {}
+            for path, file in files.items()
+            if path.endswith(".json")
+        }
         self._packages = {
             str(document.get("name")): dirname(path)
             for path, document in self._documents.items()
@@ -117,15 +121,15 @@ class Modules:
         return options | {k: (folder, v) for k, v in table_at(document, "compilerOptions").items()}
 
 
-def _parse(data: bytes) -> Json:
-    """JSON with comments and trailing commas; nothing where it is broken."""
-    text = data.decode("utf-8-sig", errors="replace")
+def parse_config(data: bytes) -> Json | None:
+    """JSON with comments and trailing commas; None where it is broken."""
+    text = data.decode(json.detect_encoding(data), errors="replace")
     for extra in _NOT_JSON:
         text = extra.sub(lambda match: match[1] or "", text)
     try:
-        return table_at({"": json.loads(text)}, "")
+        return table_at({"": json.loads(text.strip() or "{}")}, "")
     except (ValueError, RecursionError):
-        return {}
+        return None
 
 
 def _strings(value: object) -> list[str]:

@@ -59,7 +59,8 @@ class Neighbours:
                     paths.append("/".join([*given[:at], theirs, *given[at + 1 :]]))
                 if is_text and segments[at + 1 : at + 2] == [ours]:
                     paths.append("/".join([*given[:at], theirs, *given[at:]]))
-            found |= {other: route for other in paths if route.matches(other)}
+            by_template = request.names_a_template
+            found |= {p: route for p in paths if route.matches(p, by_template=by_template)}
         return found
 
     def correction(self, request: Request) -> Correction | None:

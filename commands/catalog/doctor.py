@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...analyzers.analysis import Analysis
+from ...core.config import Boundaries
 from ...core.diagnostics import Record
 from ...core.errors import NifraError
 from ..command import Command, Context, Input, NoCache
@@ -36,7 +37,9 @@ def run(wanted: DoctorInput, context: Context) -> DoctorResult:
     """
     checks: list[Checkup] = []
     with context.analysis(no_cache=wanted.no_cache) as analysis:
-        for name, examine in _CHECKS.items():
+        has_boundaries = analysis.workspace.config.boundaries != Boundaries()
+        optional = {"boundaries": _boundaries} if has_boundaries else {}
+        for name, examine in (_CHECKS | optional).items():
             try:
                 checks.append(Checkup(name, *examine(analysis)))
             except NifraError as error:
@@ -131,6 +134,19 @@ def _routes(analysis: Analysis) -> _Verdict:
     if not table.apps:
         return "warning", "no app was found", 'Set app = "module:name" in the config.', []
     return _fine(f"{found}, all resolved")
+
+
+def _boundaries(analysis: Analysis) -> _Verdict:
+    from ...analyzers.frontend.boundaries import flaws_of
+
+    if not (flaws := [*flaws_of(analysis)]):
+        return _fine("both sides hold source files")
+    return (
+        "warning",
+        "NF-C004 cannot see every import that crosses them",
+        "Correct each. Paths under `boundaries` in the config start at the project's folder.",
+        _bounded(flaws, "mend these, and run again"),
+    )
 
 
 _CHECKS = {

@@ -96,3 +96,28 @@ def test_what_is_used_without_an_import_is_not_unused(project):
         }
     )
     assert checks(project)["unused"]["details"] == ["requirements.txt: django-filter"]
+
+
+def test_doctor_says_why_the_boundaries_would_stay_silent(project):
+    project.write({"web/a.ts": "", "web/tsconfig.json": "{,", "web/jsconfig.json": "// none"})
+    assert "boundaries" not in checks(project)
+    project.write({"nifra.toml": 'boundaries.frontend = ["web", "wbe"]'})
+    assert checks(project)["boundaries"]["details"] == [
+        "`wbe` in `frontend` matches no source file",
+        "`backend` is not set",
+        "web/tsconfig.json is not valid JSON, so its aliases are not followed",
+    ]
+
+
+def test_utf_16_is_read_in_a_tsconfig_and_reported_in_a_script(project):
+    project.write(
+        {
+            "nifra.toml": 'boundaries = { frontend = ["web"], backend = ["server"] }',
+            "tsconfig.json": '{"compilerOptions": {"baseUrl": "."}}'.encode("utf-16"),
+            "server/db.ts": "export const db = 1",
+            "web/a.ts": 'import { db } from "server/db"',
+            "web/b.ts": 'import { db } from "server/db"'.encode("utf-16"),
+        }
+    )
+    assert project.findings() == [("NF-C004", "web/a.ts", 1), ("NF-C008", "web/b.ts", 1)]
+    assert checks(project)["boundaries"]["status"] == "ok"
