@@ -8,9 +8,14 @@ from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import counted, plain, styled
 
-_SHARES = {"routes": 0.5, "models": 0.25, "pages": 0.1, "commands": 0.05, "conventions": 0.1}
+_SHARES = {"routes": 0.5, "models": 0.22, "pages": 0.08, "commands": 0.1, "conventions": 0.1}
 _WHOLE_BUDGET = 20_000
 _MOST_FIELDS = 12
+_OWN_COMMANDS = (
+    "check", "fix", "routes", "run GET /PATH", "test", "types NAME", "docs WORDS", "example TASK",
+    "levels", "prove", "dev", "errors", "logs", "inspect",
+)  # fmt: skip
+_DATABASE_COMMANDS = ("db schema", "db query SQL")
 
 
 class ContextInput(PagedInput, kw_only=True):
@@ -36,6 +41,8 @@ def run(wanted: ContextInput, context: Context) -> ContextResult:
     """A compact index of the project: apps, routes, pages, models, conventions and commands."""
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         result = analysis.memo("context", ContextResult, lambda: _index(analysis))
+    own = _OWN_COMMANDS + (_DATABASE_COMMANDS if context.workspace.config.dev_database else ())
+    result.commands[:0] = [f"nifra {command}" for command in own]
     for section, share in _SHARES.items():
         if wanted.section not in (None, section):
             setattr(result, section, [])
@@ -71,7 +78,7 @@ def _index(analysis: Analysis) -> ContextResult:
         [line for line, is_html in zip(lines, pages, strict=True) if is_html],
         sorted(models, key=lambda model: not model.startswith("table")),
         conventions_of(table, live, analysis.snapshot),
-        ["nifra check", "nifra routes", *commands_of(analysis.snapshot)],
+        commands_of(analysis.snapshot),
         len(table.unresolved),
     )
 

@@ -11,6 +11,11 @@ from ..running import Evidence, Timeout, describe_evidence, describe_frames, evi
 from ..terminal import plain, styled
 
 _ALWAYS_COUNTED = ("passed", "failed", "errors", "skipped")
+_NO_TESTS = 5  # pytest's exit status
+_DJANGO = (
+    " To run Django's tests, pytest needs pytest-django and, in its config, DJANGO_SETTINGS_MODULE"
+    " and a `python_files` that covers tests.py. Without those, use `python manage.py test`."
+)
 
 
 class TestInput(Input, kw_only=True):
@@ -36,6 +41,10 @@ def run(wanted: TestInput, context: Context) -> TestResult:
     launch = plan_launch(workspace, env_files=context.env_files)
     tests = PytestRun(launch, context.progress)
     outcome = tests.run(arguments, wanted.timeout, context.cancellation)
+    is_django = (workspace.root / "manage.py").exists()
+    found_none = outcome.value == _NO_TESTS
+    if outcome.failure and found_none and is_django and not wanted.match:
+        outcome.failure.message += _DJANGO
     result = TestResult(
         counts=dict.fromkeys(_ALWAYS_COUNTED, 0) | tests.counts,
         failures=[],

@@ -12,7 +12,7 @@ from mcp import types
 
 from ...core.apps import discover_apps
 from ...core.errors import NifraError
-from ...core.suggest import nearest
+from ...core.suggest import did_you_mean
 from ...core.workspace import Workspace, open_workspace
 from ..command import Context
 from ..running import evidence_of
@@ -44,8 +44,8 @@ def call(name: str, arguments: Mapping[str, Any], server: Context) -> dict[str, 
 
     known = _by_name(server)
     if name not in known:
-        best = nearest(name, [*commands_by_tool(), *known])
-        raise NifraError(f"There is no tool `{name}`.", f"Did you mean `{best}`?")
+        hint = did_you_mean(name, [*commands_by_tool(), *known])
+        raise NifraError(f"There is no tool `{name}`.", f"{hint}List the tools to see them all.")
     workspace, tool = known[name]
     if tool.problem:
         raise tool.problem

@@ -26,10 +26,13 @@ _PROMPTS = {
 
 1. Call nifra_context, then nifra_routes with a nearby `path` and `chain: true`. Follow the \
 neighbouring routes in file, models and guards.
-2. Write the handler. Declare its parameters, body and response.
+2. Write the handler. Declare its parameters, body and response. Look up a library's names with \
+nifra_types and nifra_example, and tables with nifra_db_schema if a database is declared.
 3. Call nifra_check. Let nifra_fix mend what is mechanical, mend the rest, and repeat until `ok`.
 4. Call nifra_run with a valid request and with one that must be refused. Read `logs` and `errors`.
-5. Add a test, and call nifra_test.""",
+5. Add a test, and call nifra_test.
+6. Call nifra_prove. If the project keeps a lockfile or a manifest, record the new route with \
+nifra_capabilities_snapshot and nifra_manifest_emit.""",
     ),
     "debug_drift": _Prompt(
         "Find where the frontend, the API description and the routes disagree.",
@@ -39,8 +42,9 @@ neighbouring routes in file, models and guards.
 1. Call nifra_check. Look for calls to unknown endpoints, and for routes that are shadowed, \
 duplicated or never mounted. nifra_rule explains each code.
 2. Call nifra_routes for the paths concerned, and read `unresolved`. Compare with nifra_openapi, \
-which asks the running app.
-3. Send the frontend's exact request with nifra_run.
+which asks the running app. nifra_manifest_diff shows what has changed since a committed manifest.
+3. Send the frontend's exact request with nifra_run. Under `nifra dev`, nifra_inspect and \
+nifra_errors show what the browser sent and what failed.
 4. Decide which side is right and change the other. Generate a typed client again; do not edit it.
 5. Repeat nifra_check and nifra_run until both hold, and say what the cause was.""",
     ),

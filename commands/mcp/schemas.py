@@ -8,7 +8,7 @@ from typing import Annotated, Any, cast, get_args
 import msgspec
 
 from ...core.errors import NifraError
-from ...core.suggest import nearest
+from ...core.suggest import did_you_mean
 from ..command import In, Input, is_marked, without_none
 
 Schema = dict[str, Any]
@@ -81,12 +81,16 @@ def input_from(
     listed = f"The arguments are: {', '.join(known) or 'none'}."
     for name in arguments:
         if name not in known:
-            best = nearest(name, known)
-            hint = f"Did you mean `{best}`? " if best else ""
+            hint = did_you_mean(name, known)
             raise NifraError(f"There is no argument `{name[:100]}`.", hint + listed)
-    own = {name: value for name, value in arguments.items() if name not in beside}
+    # Some clients send null for each argument that they leave out.
+    own = {k: value for k, value in arguments.items() if k not in beside and value is not None}
     try:
         return shape(**msgspec.structs.asdict(msgspec.convert(own, _offered(shape), strict=strict)))
     except msgspec.ValidationError as error:
         problem = re.sub(r" - at `\$\.?", " in `", str(error))
-        raise NifraError(f"{problem}.", f"Follow the tool's input schema. {listed}") from None
+        remedy = f"Follow the tool's input schema. {listed}"
+        for name, part in schema_of(shape)["properties"].items():
+            if "enum" in part and problem.endswith(f" in `{name}`"):
+                remedy = f"Use one of: {', '.join(part['enum'])}."
+        raise NifraError(f"{problem}.", remedy) from None

@@ -1,5 +1,7 @@
 """`nifra context`."""
 
+from nifra.commands.catalog import command_names
+
 from ..support.project import fastapi_app
 
 SOURCE = """
@@ -36,3 +38,13 @@ def test_a_large_index_is_bounded_and_says_how_to_get_the_rest(project):
     rest = project.json("context", "--section", "routes", "--offset", str(shown))
     assert len({*index["routes"], *rest["routes"]}) == 500
     assert rest["commands"] == []
+
+
+def test_the_commands_exist_and_fit_the_project(project):
+    project.write({"app.py": SOURCE})
+    assert "nifra db schema" not in project.json("context")["commands"]
+    project.write({"nifra.toml": 'dev-database = { kind = "sqlite", file = "a.db" }'})
+    commands = project.json("context")["commands"]
+    assert {"nifra levels", "nifra dev", "nifra db schema"} <= {*commands}
+    for command in commands:
+        assert " ".join(filter(str.islower, command.split()[1:])) in command_names()

@@ -183,3 +183,19 @@ def test_an_unbounded_answer_is_clipped_and_says_where(answer, part):
     short = clipped(answer, 1000)
     assert 500 < size_of(short) <= 1000
     assert (short["status"], [*short["clipped"]]) == (200, [part])
+
+
+async def test_null_is_left_out_and_no_remedy_is_a_wild_guess(project):
+    project.write({"app.py": fastapi_app("/a"), "manage.py": ""})
+    async with served(project.root) as nifra:
+        assert (await nifra.call("nifra_routes", path=None, chain=None))["routes"]
+        assert "Did you mean" not in await nifra.refused("nifra_run", url="/a")
+        assert "one of: commands," in await nifra.refused("nifra_context", section="all")
+        assert "pytest-django" in (await nifra.call("nifra_test"))["errors"][0]["message"]
+
+
+def test_the_guidance_names_only_tools_that_exist():
+    texts = [guidance("nifra", []), INSTRUCTIONS]
+    texts += [fill("add_endpoint", {"path": "/a"}), fill("debug_drift", {})]
+    named = set(re.findall(r"nifra_\w+", str(texts)))
+    assert {"nifra_prove", "nifra_errors", "nifra_db_query"} <= named <= {*commands_by_tool()}
