@@ -3,6 +3,7 @@
 import gc
 import inspect
 import os
+import signal
 import sys
 import time
 from contextlib import closing
@@ -16,6 +17,7 @@ import msgspec
 
 from ..core.errors import NifraError
 from ..core.lifetime import Session
+from ..core.suggest import did_you_mean
 from ..core.workspace import find_root
 from .catalog import is_group, load_command, load_module, members
 from .command import Command, Context, refusal
@@ -48,7 +50,8 @@ class _Catalog(click.Group):
         name = f"{self.group_name} {cmd_name}".lstrip()
         if not is_group(name):
             return _derive(cmd_name, load_command(name))
-        group = _Catalog(name, help=load_module(name).__doc__)
+        about = load_module(name).__doc__
+        group = _Catalog(name, help=about, short_help=about)
         group.group_name = name
         return group
 
@@ -58,11 +61,25 @@ class _Catalog(click.Group):
             and not ctx.resilient_parsing
             and args[0][:1] != "-"
         ):
-            from ..core.suggest import nearest
-
-            best = nearest(args[0], self.list_commands(ctx))
-            ctx.fail(f"No such command '{args[0]}'. Did you mean '{best}'?")
+            hint = did_you_mean(args[0], self.list_commands(ctx))
+            ctx.fail(f"No such command `{args[0]}`. {hint}".rstrip())
         return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """click would end these with status 1, which says that the project does not hold."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo(err=True)
+            ctx.exit(128 + signal.SIGINT)
+        except BrokenPipeError:
+            _drop_output()
+            ctx.exit(128 + signal.SIGPIPE)
+
+
+def _drop_output() -> None:
+    """What is still buffered would fail once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _derive(name: str, command: Command[Any, Any]) -> click.Command:
@@ -72,11 +89,15 @@ def _derive(name: str, command: Command[Any, Any]) -> click.Command:
         _FOLDER,
         *([_ENV_FILE] if command.runs_project else []),
     ]
+    about = inspect.getdoc(command.run) or ""
+    takes_words = any(isinstance(parameter, click.Argument) for parameter in parameters)
     return click.Command(
         name,
+        context_settings={"allow_extra_args": not takes_words},  # refused later, with the remedy
         params=[*sorted(parameters, key=lambda p: p.name in ("limit", "offset")), *shared],
         callback=partial(_execute, command),
-        help=inspect.getdoc(command.run),
+        help=about,
+        short_help=about.partition("\n\n")[0],  # click would cut it in mid-sentence
     )
 
 
@@ -114,6 +135,11 @@ def _execute(
     **values: Any,
 ) -> None:
     invocation = click.get_current_context()
+    if invocation.args:
+        invocation.fail(
+            f"Unexpected argument `{invocation.args[0]}`. This command takes the whole project,"
+            " and no files. -C names another folder."
+        )
     if as_json and values.get("format") not in (None, "text"):
         invocation.fail("--json and --format each choose the output. Give one of them.")
     place = _place(folder, env_files)
@@ -172,7 +198,10 @@ def _print_json(value: object) -> None:
 )
 @click.version_option(package_name="nifra-toolkit", message="nifra %(version)s")
 def nifra(folder: Path | None, env_files: tuple[Path, ...]) -> None:
-    """Whole-app checks for FastAPI, Starlette, Flask, Django and Litestar."""
+    """Whole-app checks for FastAPI, Starlette, Flask, Django and Litestar.
+
+    Start with `nifra check` in your app's folder. `nifra learn` lists the steps from there.
+    """
 
 
 @nifra.command(params=[_FOLDER, _ENV_FILE])
@@ -224,9 +253,17 @@ def completion(shell: str) -> None:
 
 def main() -> None:
     gc.disable()  # a command ends before collecting would pay
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # pyright: ignore
+    if sys.getfilesystemencoding() != "utf-8":  # paths and variables are UTF-8 in any locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     try:
         nifra(prog_name="nifra")
+    except OSError as error:
+        _drop_output()
+        remedy = "Check the permissions and the free space, and run it again."
+        sys.exit(_refuse(NifraError(f"{error}.", remedy), as_json=False))
     finally:
         gc.freeze()  # spares the collection at exit

@@ -85,7 +85,7 @@ def describe_diagnostics(diagnostics: list[Diagnostic], root: Path) -> Iterator[
 
 
 def _frame(lines: list[str], line: int, column: int, tone: Tone) -> Iterator[str]:
-    if line > len(lines):
+    if line > len(lines) or not any(lines):
         return
     width = len(str(line + 1)) + 2
     start = max(0, column - _WIDEST_LINE // 2) if column > _WIDEST_LINE else 0

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 
 from .errors import NifraError
-from .suggest import nearest
+from .suggest import did_you_mean
 
 CONFIG_FILE = "nifra.toml"
 PYPROJECT = "pyproject.toml"
@@ -128,13 +128,16 @@ def _explained(problem: str, source: str) -> NifraError:
     place = f" under `{where.removesuffix('`').replace('[...]', '')}`" if where else ""
     unknown = re.search(r"unknown field `(.*)`", what)
     if unknown and isinstance(section, msgspec.inspect.StructType):
-        best = nearest(unknown[1], (field.encode_name for field in section.fields))
-        return NifraError(
-            f"{source}: unknown key `{unknown[1]}`{place}.", f"Did you mean `{best}`?"
-        )
+        known = [field.encode_name for field in section.fields]
+        remedy = f"{did_you_mean(unknown[1], known)}The keys are: {', '.join(known)}."
+        if (source, unknown[1], where) == (CONFIG_FILE, "tool", ""):
+            remedy = "Keys go at the top of this file: leave `tool.nifra` out of the headings."
+        return NifraError(f"{source}: unknown key `{unknown[1]}`{place}.", remedy)
     remedy = "Correct the value; docs/configuration.md describes every key."
     if isinstance(section, msgspec.inspect.LiteralType):
         remedy = f"Use one of: {', '.join(map(str, section.values))}."
+    elif what == "Expected `array`, got `str`":
+        remedy = 'Write a list, even of one: ["value"].'
     return NifraError(f"{source}: {what}{place}.", remedy)
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import msgspec
 
-from ...analyzers.routes.records import RouteRecord, UnresolvedRecord
+from ...analyzers.routes.records import RouteRecord, TableRecord, UnresolvedRecord
 from ...core.diagnostics import Record
+from ...core.suggest import did_you_mean
 from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page, size_of
 from ..terminal import columns, counted, describe_omitted, plain, styled
@@ -35,6 +36,7 @@ class RoutesResult(Record):
     unresolved_omitted: Omitted | None = None
     brief: str | None = None
     groups: dict[str, int] = {}
+    note: str | None = None
 
 
 def run(wanted: RoutesInput, context: Context) -> RoutesResult:
@@ -46,21 +48,32 @@ def run(wanted: RoutesInput, context: Context) -> RoutesResult:
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         table = analysis.table_record
     found = [route for route in table.routes if _is_wanted(route, wanted)]
+    note = None if found else _why_none(table, wanted)
     if not context.budget:
         routes, omitted = page(found, wanted, None)
-        return RoutesResult(routes, table.unresolved, omitted)
+        return RoutesResult(routes, table.unresolved, omitted, note=note)
     unresolved, hidden = page(table.unresolved, PagedInput(), context.budget // 5)
     if hidden:
         hidden.hint = "`nifra routes` in a terminal lists them all."
     room = context.budget - size_of(unresolved)
     routes, omitted = page(found, wanted, room)
     if wanted.limit or wanted.chain or size_of(found) <= room:
-        return RoutesResult(routes, unresolved, omitted, hidden)
+        return RoutesResult(routes, unresolved, omitted, hidden, note=note)
     # Too many to show whole: more of them in less detail, and a map to choose the next ones by.
     groups = _groups([route.path for route in found], room // 5)
     brief = [msgspec.structs.replace(route, parameters=[], chain=[]) for route in found]
     routes, omitted = page(brief, wanted, room - size_of(groups))
     return RoutesResult(routes, unresolved, omitted, hidden, _BRIEF, groups if omitted else {})
+
+
+def _why_none(table: TableRecord, wanted: RoutesInput) -> str | None:
+    """A mistyped filter must not read as a project without routes."""
+    if not table.apps:
+        return "No app was found. If there is one, name it as `app` in the config."
+    if not table.routes:
+        return None
+    hint = did_you_mean(wanted.path, {route.path for route in table.routes}) if wanted.path else ""
+    return f"{hint}The filters match none of the project's {counted(len(table.routes), 'route')}."
 
 
 def _groups(paths: list[str], room: int) -> dict[str, int]:
@@ -98,6 +111,8 @@ def render(result: RoutesResult, wanted: RoutesInput, context: Context) -> Itera
         yield from (plain(f"  {e.file}:{e.line}: {e.reason}") for e in result.unresolved)
         yield ""
     yield from describe_omitted(result.omitted)
+    if result.note:
+        yield plain(result.note)
     yield f"{counted(len(result.routes), 'route')}, {len(result.unresolved)} unresolved."
 
 

@@ -1,6 +1,9 @@
 """Help, completion, exit status, JSON fields, filters and paging."""
 
 import json
+import os
+import signal
+import subprocess
 from importlib.metadata import version
 
 import pytest
@@ -8,7 +11,7 @@ import pytest
 from nifra.commands.catalog import command_names
 from nifra.rules.registry import all_rules
 
-from ..support.project import fastapi_app, invoke
+from ..support.project import NIFRA, fastapi_app, invoke
 
 STAFF = """
     from fastapi import FastAPI
@@ -21,12 +24,14 @@ STAFF = """
 def test_help_lists_every_command():
     result = invoke("--help")
     assert result.exit_code == 0
-    assert all(f"\n  {name} " in result.stdout for name in [*command_names(), "completion"])
+    for *group, name in map(str.split, [*command_names(), "completion"]):
+        assert f"\n  {name} " in invoke(*group, "--help").stdout
+    assert "...\n" not in result.stdout.partition("Commands:")[2]
 
 
 @pytest.mark.parametrize("name", command_names())
 def test_a_command_has_help(name):
-    result = invoke(name, "-h")
+    result = invoke(*name.split(), "-h")
     usage, summary, *_ = result.stdout.split("\n\n")
     assert result.exit_code == 0
     assert usage.startswith(f"Usage: nifra {name}") and summary.endswith(".")
@@ -56,7 +61,9 @@ def test_completion(typed, offered):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("chek", "Did you mean 'check'?"),
+        ("chek", "Did you mean `check`?"),
+        ("frobnicate", "No such command `frobnicate`.\n"),
+        ("check app.py", "takes the whole project"),
         ("check --strikt", "--strict"),
         ("routes --limit 0", "--limit"),
         ("rule NF-R0002", "NF-R002"),
@@ -145,3 +152,62 @@ def test_rule_shows_a_page(name):
     page = invoke("rule", name).stdout
     assert page.startswith("# NF-R002 shadowed-route (error)")
     assert "## Wrong" in page and "## Right" in page
+
+
+def test_filters_that_match_nothing_say_so(project):
+    project.write({"app.py": STAFF})
+    assert "note" not in project.json("routes")
+    assert project.json("routes", "--path", "/usres")["note"].startswith("Did you mean `/users`?")
+    assert "none of the project's 1 route." in project.run("routes", "--method", "FETCH").stdout
+    project.write({"app.py": "x = 1"})
+    assert "No app was found" in project.json("routes")["note"]
+
+
+@pytest.mark.parametrize(
+    ("config", "remedy"),
+    [
+        ('[tool.nifra]\napp = "app:app"', "Keys go at the top"),
+        ("colour = true", "`colour`.\nThe keys are: app, python,"),
+        ('exclude = "legacy"', "Write a list"),
+    ],
+)
+def test_a_mistake_in_the_config_gets_a_remedy_that_fits(project, config, remedy):
+    project.write({"app.py": STAFF, "nifra.toml": config})
+    assert remedy in project.run("routes").stderr
+
+
+@pytest.mark.parametrize(("redirect", "status", "said"), [(">&-", 0, 0), (">/dev/full", 2, 2)])
+def test_output_that_cannot_be_written_gives_no_traceback(redirect, status, said):
+    done = subprocess.run(["sh", "-c", f'"$0" rule {redirect}', NIFRA], capture_output=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, said)
+
+
+def test_a_reader_that_has_gone_is_no_verdict():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([NIFRA, "rule"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGPIPE, b"")
+
+
+def test_ctrl_c_is_no_verdict(project):
+    interrupt = "import os, time\nos.kill(int(os.environ['NIFRA_PID']), 2)\ntime.sleep(60)\n"
+    project.write({"app.py": fastapi_app("/users") + interrupt})
+    line = 'NIFRA_PID=$$ exec "$0" run /users'
+    done = subprocess.run(
+        ["sh", "-c", line, NIFRA],
+        cwd=project.root,
+        capture_output=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    assert (done.returncode, done.stderr) == (128 + signal.SIGINT, b"\n")
+
+
+def test_accents_in_paths_and_variables_in_an_ascii_locale(project):
+    app = fastapi_app("/a") + "import os\nassert os.environb[b'NAME'].decode() == 'Zoë'\n"
+    project.write({"é/app.py": app, "é/.env": "NAME=Zoë"})
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run(
+        [NIFRA, "run", "/a"], cwd=project.root / "é", env=ascii_only, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
