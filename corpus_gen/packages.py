@@ -81,6 +81,11 @@ class Package:
         """The dotted name of each of `files` that Python can import, or that is a stub for one."""
         return self._name_modules(self.files)
 
+    @cached_property
+    def tops(self) -> set[str]:
+        """The top-level names that it can be imported by."""
+        return {module.partition(".")[0] for module in self.modules.values()}
+
     def is_unchanged(self) -> bool:
         return self._contents == self._read()
 

@@ -16,19 +16,22 @@ _LOADED: dict[tuple[Path, str], tuple[bytes, Any]] = {}
 
 
 @cache
-def _own_stamp() -> bytes:
+def own_stamp() -> bytes:
     return code_stamp(Path(__file__).parent)
 
 
 class Store:
     """A file is replaced whole and carries its key, so two runs at once can only repeat work."""
 
-    def __init__(self, root: Path, *, enabled: bool = True, progress: Progress = silent) -> None:
+    def __init__(
+        self, root: Path, *, enabled: bool = True, lasts: bool = True, progress: Progress = silent
+    ) -> None:
+        """Unless it `lasts`, it shares the files but leaves nothing in the process."""
         self.root = root
         self.progress = progress
-        self.is_enabled = enabled
+        self.lasts = enabled and lasts
         self._cache = Cache(root, enabled=enabled)
-        self._loaded = _LOADED if enabled else {}
+        self._loaded = _LOADED if self.lasts else {}
 
     def index(
         self,
@@ -53,7 +56,7 @@ class Store:
 
     def memo(self, name: str, key: object, shape: type[T], build: Callable[[], T]) -> T:
         """For what belongs to no one package. `name` is part of a file's name."""
-        digest = digest_of([_own_stamp(), key])
+        digest = digest_of([own_stamp(), key])
         loaded = self._loaded.get((self.root, name))
         if loaded is None or loaded[0] != digest:
             value = self._cache.memo(f"corpus-{name}", digest, shape, build)

@@ -14,7 +14,7 @@ from functools import cache
 from importlib import metadata
 from types import FunctionType
 
-NOT_PUBLIC = re.compile(r"(^|\.)(_\w*|tests|conftest|test_\w+)(\.|$)")
+NOT_PUBLIC = re.compile(r"(^|\.)(_\w*|tests|conftest|test_\w+|testing\.(suite|plugin))(\.|$)")
 SHOWN_IMPORT = re.compile(r"^[ \t>]*from ([\w.]+) import (\w+(?:, \w+)*) *$", re.M)
 MANGLED = re.compile(r"^_[A-Z]\w*?(?=__)")
 WRAPPED = re.compile(r"^@(?![\w.]*(overload|method|final|override|property)$)", re.M)
@@ -66,7 +66,9 @@ def actual(owner: object, attribute: str) -> list[tuple[str, str, bool]] | None:
 
 @cache
 def failure_of(module: str) -> BaseException | None:
-    """Tried once, since a failing import may be slow."""
+    """Tried once, since a failing import may be slow. It may leave its submodules behind."""
+    if "." in module and (error := failure_of(module.rpartition(".")[0])):
+        return error
     try:
         importlib.import_module(module)
     except BaseException as error:

@@ -37,7 +37,7 @@ class Environment:
     @cached_property
     def _current(self) -> _Libraries:
         packages, store = self._packages, self._store
-        known = _WARM.get(store.root) if store.is_enabled else None
+        known = _WARM.get(store.root) if store.lasts else None
         if known and known.packages.is_same_as(packages):
             return known
         return _Libraries(packages, PythonLibrary(packages, store), NpmLibrary(packages, store))
@@ -54,7 +54,7 @@ class Environment:
             npm.begin(self._store)
             with deep_recursion():
                 yield python, npm
-            if self._store.is_enabled:
+            if self._store.lasts:
                 _WARM[self._store.root] = self._current
         finally:
             _TURN.release()

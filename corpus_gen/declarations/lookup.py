@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...analyzers.dependencies.installed import normalised
 from ...core.errors import NifraError
 from .records import Declaration, Found, Match, Member, Source
 from .rendering import CONSTRUCTORS, declaration_text, short_doc, signatures_text
@@ -21,6 +22,8 @@ _LEAST_ROOM = 400
 _SUGGESTIONS = 8
 _NAMED_MEMBERS = 1_500
 _IMPORT = re.compile(r"from\s+(\S+)\s+import\s+(\S+)")
+
+_IN_FILE = re.compile(r"(?:src/)?([\w/]+?)(?:/__init__)?\.py::?(.+)")
 
 
 class _Hit(NamedTuple):
@@ -39,7 +42,7 @@ def look_up(
     room: int = ROOM,
 ) -> Found:
     """`name` is `module.Name`, `module.Class.member`, or either without the module."""
-    name = _IMPORT.sub(r"\1.\2", name.strip()).replace(":", ".").removesuffix("()").strip(".")
+    name = _dotted(name.strip()) if len(name) <= 2 * _LONGEST_NAME else ""
     if not name or len(name) > _LONGEST_NAME or not name.isprintable():
         raise NifraError(
             f"A name has 1 to {_LONGEST_NAME} printable characters.",
@@ -60,12 +63,18 @@ def look_up(
     return Found(matches, len(hits), notes=source.notes())
 
 
-def _is_from(found: Declaration, package: str) -> bool:
-    def plain(name: str) -> str:
-        return re.sub(r"[-_.]+", "-", name).lower()
+def _dotted(name: str) -> str:
+    """From an import statement, a call, a decorator or `shop/main.py:Order`."""
+    name = _IMPORT.sub(r"\1.\2", name).removesuffix("()")
+    if in_file := _IN_FILE.fullmatch(name):
+        name = f"{in_file[1].replace('/', '.')}.{in_file[2]}"
+    is_npm_scope = "/" in name
+    return (name if is_npm_scope else name.removeprefix("@")).replace(":", ".").strip(".")
 
+
+def _is_from(found: Declaration, package: str) -> bool:
     names = (found.package, re.split(r"[./]", found.path)[0], found.modules[0])
-    return not package or plain(package) in map(plain, names)
+    return not package or normalised(package) in map(normalised, names)
 
 
 def _hits(source: Source, name: str) -> list[_Hit]:
@@ -76,7 +85,10 @@ def _hits(source: Source, name: str) -> list[_Hit]:
         return [*map(_Hit, whole)]
     outer, _, owner = module.rpartition(".")
     owners = _declarations(source, outer, owner, members=True) if module else []
-    return [_Hit(o, member) for o in owners for member in o.members if member.name == last]
+    members = [_Hit(o, member) for o in owners for member in o.members if member.name == last]
+    # A module by its last name, as code that has imported it writes: `op.add_column`.
+    inner = (o.path for o in owners if o.kind == "module" and o.path != module)
+    return members + [_Hit(found) for path in inner for found in source.at(path, last)]
 
 
 def _declarations(
@@ -85,7 +97,10 @@ def _declarations(
     found = source.at(module, name)
     if module or (members and any(each.kind == "module" for each in found)):
         return found
-    return found + [each for each in source.anywhere(name) if each not in found]
+    others = [each for each in source.anywhere(name) if each not in found]
+    # Many a module is named after what it defines.
+    defined = [each for each in others if members or each.kind != "module"]
+    return found + defined or others
 
 
 def _match(hit: _Hit, room: int, docs: bool) -> Match:

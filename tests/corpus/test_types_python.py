@@ -159,6 +159,96 @@ def test_what_is_not_meant_for_others_is_not_offered(project, site, name):
     assert project.run("types", name).exit_code == 1
 
 
+UNLOADABLE = {
+    "trap/__init__.py": "",
+    "trap/base.py": "from .features import Features\nclass Wrapper: ...\n",
+    "trap/features.py": "from .base import Wrapper\nclass Features: ...\n",
+    "trap/console.py": "import sys\nassert sys.platform == 'win32'\ndef paint(): ...\n",
+    "trap/dlls.py": "from ctypes import windll\ndef load(): ...\n",
+    "trap/shim.py": """
+        class Shim:
+            def require(self, *, loudly=True):
+                try:
+                    import absent
+                except ImportError as error:
+                    if loudly:
+                        raise ImportError("Install the extra.") from error
+            def probe(self, loudly=False):
+                try:
+                    import absent
+                except ImportError:
+                    if loudly:
+                        raise
+        shim = Shim()
+    """,
+    "trap/aio.py": "from . import shim\nshim.shim.require()\nclass Session: ...\n",
+    "trap/tolerant.py": "from .shim import shim\nshim.probe()\nclass Session: ...\n",
+    "trap/size.py": """
+        try:
+            import fcntl
+            answer = fcntl.ioctl(999, 0)
+            WIDTH = 1
+        except (ImportError, OSError):
+            WIDTH = None
+    """,
+    "trap/templates/plain/env.py": "def migrate(): ...\nfilled_in_later\n",
+    "trap/testing/__init__.py": "class Wrapper: ...\n",
+    "trap/testing/suite/__init__.py": "class Case: ...\nrequirements\n",
+    "trap/proxy.py": "def fill(to): to['run'] = print\nfill(globals())\n",
+    "trap/proxy.pyi": "config: int\ndef run() -> None: ...\n",
+}
+
+
+def test_what_fails_as_it_loads_is_not_offered(project, site):
+    site.install("trap", UNLOADABLE)
+    failing = "features.Features console.paint dlls.load aio.Session size.answer proxy.config"
+    for name in (*failing.split(), "templates.plain.env.migrate", "testing.suite.Case"):
+        assert not site.runs("from {} import {}".format(*f"trap.{name}".rsplit(".", 1))), name
+        assert project.json("types", f"trap.{name}")["matches"] == [], name
+    assert "import `trap.base` first" in project.json("types", "trap.features.Features")["notes"][0]
+    assert "`absent` is not installed" in project.json("types", "trap.aio.Session")["notes"][0]
+    for name in ("tolerant.Session", "size.WIDTH", "proxy.run", "testing.Wrapper"):
+        assert site.runs(only(project, f"trap.{name}")["import"])
+
+
+def test_what_is_current_comes_before_shims_and_test_harnesses(project, site):
+    shim = "import warnings\nwarnings.warn('Moved.', DeprecationWarning)\nclass Model: ...\n"
+    files = {"a/old.py": shim, "a/v1.py": "class Model: ...", "a/new/models.py": "class Model: ..."}
+    files |= {"a/testing/__init__.py": "class Model: ...", "a/testing/suite.py": ""}
+    site.install("a", files)
+    paths = [match["path"] for match in project.json("types", "Model")["matches"]]
+    assert paths == ["a.new.models.Model", "a.old.Model", "a.v1.Model"]
+    assert "deprecated" in project.json("types", "a.old.Model")["notes"][0]
+
+
+def test_what_only_checkers_see_is_completed_with_what_runs(project, site):
+    code = """
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            import absent as transport
+        else:
+            import other as transport
+        class memoized:
+            def __init__(self, getter): ...
+        if TYPE_CHECKING:
+            lazy = property
+        else:
+            lazy = memoized
+        class Client(transport.Base):
+            if TYPE_CHECKING:
+                def close(self) -> None: ...
+    """
+    site.install("masked", {"masked.py": code})
+    assert "def __init__(self, getter)" in only(project, "masked.lazy")["declaration"]
+    close = only(project, "masked.Client.close")["declaration"]
+    assert close.endswith("# At run time:\ndef close(self, force=False): ...")
+
+
+@pytest.mark.parametrize("name", ["typed.parse", "@lib.typed.parse", "src/lib/typed.py:parse"])
+def test_a_name_may_be_written_as_in_code_or_by_its_file(project, site, name):
+    assert only(project, name)["path"] == "lib.typed.parse"
+
+
 def test_a_missing_dependency_is_named_and_installing_it_is_seen(project, site):
     assert "lib/needy.py raises" in project.json("types", "lib.extra.feature")["notes"][0]
     site.install("absent", {"absent.py": "def fast(): ...\n"})

@@ -48,8 +48,10 @@ class Blocks:
             test = self._test(node)
             return [(node.body, test, False), (node.orelse, f"not {test}", False)]
         if type(node) is ast.Try:
-            fallback = _fallback(node)
+            fallback = fallback_of(node)
             works = self._works(node.body) if fallback else ""
+            if works and fallback and _may_fail_otherwise(node.body, fallback):
+                works = f"({works} and {_PERHAPS})"
             handlers = [
                 (each.body, f"not {works}" if works and each is fallback else _PERHAPS, False)
                 for each in node.handlers
@@ -84,17 +86,27 @@ class Blocks:
             either = f"(not {test} or {then or True}) and ({test} or {otherwise or True})"
             return either if then or otherwise else ""
         if type(node) is ast.Try:
-            first, fallback = self._works(node.body), _fallback(node)
+            first, fallback = self._works(node.body), fallback_of(node)
             second = self._works(fallback.body) if fallback else "False"
             return f"({first} or {second})" if first and second else ""
         return ""
 
 
-def _fallback(node: ast.Try) -> ast.ExceptHandler | None:
+def fallback_of(node: ast.Try) -> ast.ExceptHandler | None:
     """The handler that an `ImportError` goes to."""
     caught = ("", "ImportError", "ModuleNotFoundError", "Exception", "BaseException")
     for handler in node.handlers:
-        kinds = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
-        if any(last_name(kind) in caught for kind in kinds):
+        if _kinds(handler).intersection(caught):
             return handler
     return None
+
+
+def _may_fail_otherwise(body: list[ast.stmt], fallback: ast.ExceptHandler) -> bool:
+    """It asks something of the system, as well as importing."""
+    is_expected = not _kinds(fallback).isdisjoint(("OSError", "IOError"))
+    return is_expected and any(type(getattr(node, "value", None)) is ast.Call for node in body)
+
+
+def _kinds(handler: ast.ExceptHandler) -> set[str]:
+    kinds = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
+    return {*map(last_name, kinds)}

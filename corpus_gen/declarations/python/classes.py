@@ -55,14 +55,19 @@ class Classes:
     def _gathered(self, owner: Target) -> tuple[list[Member], list[str]]:
         unread: list[str] = []
         found: dict[str, Member] = {}
+        imagined: dict[str, Definition] = {}  # what runs in their place is inherited
         for each in self._order(owner, unread, {}):
             origin = "" if each is owner else f"{each.module}.{each.name}".removeprefix("builtins.")
             for name, made in self._completed(each).items():
                 if name in found:
                     found[name].doc = found[name].doc or cleandoc(made.doc)
+                    if not made.is_for_checkers and (typed := imagined.pop(name, None)):
+                        found[name].signatures = _signatures(with_source(typed, made))
                 elif _is_shown(made):
                     kind = {"function": "method", "variable": "field"}.get(made.kind, made.kind)
                     found[name] = Member(name, kind, _signatures(made), cleandoc(made.doc), origin)
+                    if made.is_for_checkers:
+                        imagined[name] = made
         return [*found.values()], [*dict.fromkeys(unread)]
 
     def _completed(self, owner: Target) -> dict[str, Definition]:
@@ -71,7 +76,10 @@ class Classes:
         is_stub = owner.unit and owner.unit.is_stub and owner.unit.package
         real = self._resolver.resolve(owner.module, owner.name, typed=False) if is_stub else owner
         if real and real.unit and real.definition and not real.unit.is_stub:
-            for name, made in self._own(real, typed=False).items():
+            running = self._own(real, typed=False)
+            for name in own.keys() - running.keys():
+                own[name] = replace(own[name], is_for_checkers=True)
+            for name, made in running.items():
                 if own.setdefault(name, made).line != made.line or is_stub:
                     own[name] = with_source(own[name], made)
         return own

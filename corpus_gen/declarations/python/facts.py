@@ -15,7 +15,7 @@ LOADS = "__loads__"
 HOOK = "__getattr__"
 """In `ModuleFacts.lazy`, it has the modules that the hook itself imports."""
 
-_NOT_AN_API = re.compile(r"(^|\.)(tests|conftest|test_\w+)(\.|$)|^setup$")
+_NOT_AN_API = re.compile(r"(^|\.)(tests|conftest|test_\w+|testing\.(suite|plugin))(\.|$)|^setup$")
 
 
 def is_public_module(name: str) -> bool:
@@ -69,6 +69,8 @@ class ModuleFacts(msgspec.Struct, array_like=True, gc=False):
     """Names that a hook may serve, each with the strings that could say from where."""
     is_dynamic: bool = False
     """Whether it binds names in a way that reading cannot follow."""
+    is_deprecated: bool = False
+    """Whether it warns so when it is imported."""
 
 
 class Need(msgspec.Struct, array_like=True, gc=False):
@@ -78,6 +80,9 @@ class Need(msgspec.Struct, array_like=True, gc=False):
     module: str
     names: list[str]
     problem: str = ""
+    line: int = 0
+    call: str = ""
+    """A function of `module`, or of the one in `names`, that is called with no argument."""
 
 
 class PackageIndex(msgspec.Struct):

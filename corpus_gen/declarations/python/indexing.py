@@ -17,9 +17,9 @@ from .. import secrets
 from .blocks import Blocks, Statement, imported_module
 from .definitions import Definer
 from .exports import lazy_names, read_exports
-from .facts import Binding, ModuleFacts, Need, PackageIndex, is_public_module
+from .facts import Binding, ModuleFacts, Need, PackageIndex, When, is_public_module
 from .skeleton import parse_skeleton
-from .writing import Writer, docstring
+from .writing import Writer, docstring, dotted, last_name
 
 _FILES_A_TASK = 16
 _TASKS_A_WORKER = 3
@@ -60,6 +60,9 @@ def build_index(package: Package) -> PackageIndex:
             else:
                 index.sources[module], index.needs[module] = read.facts, read.needs
             is_public = is_public_module(module)
+            parent, _, last = module.rpartition(".")
+            if parent and is_public:
+                names.setdefault(last, {})[parent] = None
             for name in read.names:
                 names.setdefault(name, {}).update({module: None} if is_public else {})
             index.gatherers += [module] if read.stars and is_public else []
@@ -103,6 +106,7 @@ class _Reader:
         self._is_stub = file.endswith(".pyi")
         self._is_package = file.rpartition("/")[2].startswith("__init__.")
         self._package = module if self._is_package else module.rpartition(".")[0]
+        self._module = module
         self._top = module.partition(".")[0]
         self._facts = ModuleFacts(file, docstring(self._tree.body))
         self._needs: list[Need] = []
@@ -135,10 +139,10 @@ class _Reader:
                 module = alias.name if alias.asname else alias.name.partition(".")[0]
                 binding = Binding(line, when, alias.asname == alias.name, module)
                 bindings.setdefault(alias.asname or module, []).append(binding)
-                needs.append(Need(when, alias.name, []))
+                needs.append(Need(when, alias.name, [], line=line))
         elif type(node) is ast.ImportFrom and node.module != "__future__":
             module = imported_module(node, self._package) or "."
-            needs.append(Need(when, module, [alias.name for alias in node.names]))
+            needs.append(Need(when, module, [alias.name for alias in node.names], line=line))
             for alias in node.names:
                 if alias.name == "*":
                     self._facts.stars.append(Binding(line, when, True, module))
@@ -152,6 +156,23 @@ class _Reader:
                 bindings.setdefault(name, []).append(Binding(line, when))
         elif type(node) is ast.Raise:
             needs.append(Need(when, "", [], f"{self._facts.file} raises on line {line}"))
+        elif type(node) is ast.Assert and "platform" in (test := self._writer.text(node.test)):
+            problem = f"{self._facts.file} is for another platform"
+            needs.append(Need((*when, f"not ({self._writer.conceal(test)})"), "", [], problem))
+        elif type(node) is ast.Expr and type(node.value) is ast.Call:
+            self._read_call(node.value, when, needs)
+
+    def _read_call(self, call: ast.Call, when: When, needs: list[Need]) -> None:
+        parts = dotted(call.func).split(".")
+        if "warn" in parts[-1]:
+            given = (call.func, *call.args, *(keyword.value for keyword in call.keywords))
+            signs = " ".join(map(last_name, given)).lower()
+            self._facts.is_deprecated |= not when and "deprecat" in signs
+        elif parts[-1] and not call.args and not call.keywords:
+            bound = self._facts.bindings.get(parts[0], [Binding(0, (), module=self._module)])[-1]
+            if bound.module.partition(".")[0] == self._top:
+                names = [bound.name] if bound.name else []
+                needs.append(Need(when, bound.module, names, line=call.lineno, call=parts[-1]))
 
     def _offers(self, node: ast.ImportFrom, alias: ast.alias, module: str) -> bool:
         """Whether the name is imported for the sake of others, and not for the module's own."""

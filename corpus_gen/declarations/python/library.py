@@ -1,5 +1,6 @@
 """The declarations of a project's Python, and of all that its interpreter has."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from inspect import cleandoc
@@ -15,6 +16,7 @@ from .resolver import Resolver, Target
 from .surface import Surface
 
 _LISTED_NAMES = 400
+_SUPERSEDED = re.compile(r"\.(v1|_?deprecated|legacy|_?compat)(\.|$)")
 
 
 class _Offer(NamedTuple):
@@ -22,6 +24,7 @@ class _Offer(NamedTuple):
     module: str
     name: str
     found: Target
+    is_deprecated: bool
 
 
 class PythonLibrary:
@@ -40,7 +43,8 @@ class PythonLibrary:
     def is_used(self, found: Declaration) -> bool:
         """Whether it is the project's own, or from a package that the project imports."""
         is_own = found.package == self._modules.packages.project.name
-        return is_own or found.path.partition(".")[0] in self._modules.imported_by_project
+        is_imported = found.path.partition(".")[0] in self._modules.imported_by_project
+        return is_own or (is_imported and not _SUPERSEDED.search(found.modules[0]))
 
     def at(self, module: str, name: str) -> list[Declaration]:
         if not all(part.isidentifier() for part in f"{module}.{name}".lstrip(".").split(".")):
@@ -55,8 +59,15 @@ class PythonLibrary:
 
     def anywhere(self, name: str) -> list[Declaration]:
         groups = [group for package in self._modules.all for group in self._grouped(package, name)]
+        groups = [group for group in groups if not self._is_harness(group[0])] or groups
         groups.sort(key=lambda group: self._likelihood(group[0]))
         return [*map(self._declaration, groups)]
+
+    def _is_harness(self, offer: _Offer) -> bool:
+        """A `testing` package with a suite in it tests the library, and not its users' code."""
+        above, testing, _ = f"{offer.module}.{offer.name}.".partition(".testing.")
+        is_installed = bool(testing) and offer.package.origin == "installed"
+        return is_installed and self._modules.provider(f"{above}.testing.suite") is not None
 
     def names(self, module: str) -> list[str]:
         return self._inside(module) if module else self._all_names
@@ -75,7 +86,7 @@ class PythonLibrary:
                 *((module, n) for n in self._surface.meant(module)),
             ]
             for offer in (self._offer(*each) for each in wanted):
-                if offer and offer.package is package:
+                if offer and offer.package is package and not self._is_harness(offer):
                     by_name.setdefault(offer.name, []).append(offer)
         groups = (group for name in sorted(by_name) for group in _by_definition(by_name[name]))
         return [*map(self._declaration, groups)]
@@ -95,11 +106,12 @@ class PythonLibrary:
         if explain:
             self._explain(inner, failure)
         # The project is being written: what it lacks today is said, and does not hide it.
-        return (
-            None
-            if failure and package.origin != "project"
-            else _Offer(package, module, name, found)
-        )
+        if failure and package.origin != "project":
+            return None
+        is_deprecated = self._surface.is_deprecated(inner if is_submodule else module)
+        if explain and is_deprecated:
+            self._notes.append(f"`{inner}` is deprecated: importing it gives a warning.")
+        return _Offer(package, module, name, found, is_deprecated)
 
     def _explain(self, path: str, failure: str) -> None:
         if failure:
@@ -120,10 +132,11 @@ class PythonLibrary:
         groups = self._offers[package, name] = _by_definition(own)
         return groups
 
-    def _likelihood(self, offer: _Offer) -> tuple[bool, bool, int, str]:
+    def _likelihood(self, offer: _Offer) -> tuple[bool, bool, bool, int, str]:
         made = offer.found.definition
         return (
             offer.package.origin != "project",
+            _is_superseded(offer),
             not made or made.kind == "variable",
             offer.module.count("."),
             offer.module,
@@ -137,9 +150,9 @@ class PythonLibrary:
         return sorted(name for name in names if self._offer(module, name))
 
     def _declaration(self, offers: list[_Offer]) -> Declaration:
-        package, module, name, real = offers[0]
+        package, module, name, real, _ = offers[0]
         typed = self._resolver.resolve(module, name, typed=True) if module else None
-        found = typed if typed and typed.definition else real
+        found = typed if typed and typed.definition and not _is_disguise(typed, real) else real
         result = Declaration(
             name,
             "variable",
@@ -185,7 +198,18 @@ def _by_definition(offers: Iterable[_Offer]) -> list[list[_Offer]]:
     return [*groups.values()]
 
 
-def _preference(offer: _Offer) -> tuple[bool, int, bool, str]:
+def _is_disguise(typed: Target, real: Target) -> bool:
+    """A package's own class, which checkers are told is a built-in such as `property`."""
+    is_class = real.definition is not None and real.definition.kind == "class"
+    return typed.module == "builtins" != real.module and is_class
+
+
+def _is_superseded(offer: _Offer) -> bool:
+    return offer.is_deprecated or _SUPERSEDED.search(offer.module) is not None
+
+
+def _preference(offer: _Offer) -> tuple[bool, bool, int, bool, str]:
     """Its own module or a package above that, the shortest first."""
     is_above = f"{offer.found.module}.".startswith(f"{offer.module}.") or "." not in offer.module
-    return not is_above, offer.module.count("."), offer.module != offer.found.module, offer.module
+    depth, is_elsewhere = offer.module.count("."), offer.module != offer.found.module
+    return offer.is_deprecated, not is_above, depth, is_elsewhere, offer.module

@@ -4,8 +4,9 @@ import mmap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from .facts import When
-from .modules import Modules, Unit
+from .demands import demanded_by
+from .facts import Need, When
+from .modules import Modules, Unit, is_for_windows
 
 
 class Loader:
@@ -50,19 +51,31 @@ class Loader:
             has_code = parent and (modules.unit(parent, stub=False) or not modules.provider(parent))
             is_made = has_code or (parent and modules.compiled_file(parent))
             return ("", [parent]) if is_made else (f"`{module}` is not installed", [])
+        if module.endswith(".templates") and not modules.unit(module, stub=False):
+            return f"`{module}` is a folder of files to copy", []
         needed = dict.fromkeys([parent] if parent else [])
-        for need in modules.needs(module):
-            unit = modules.unit(module, stub=False) if need.when else None
-            if unit is None or self._holds(unit, need.when):
-                if need.problem:
-                    return need.problem, []
-                needed.update(dict.fromkeys(self._imported(need.module, need.names)))
+        for need in self.sure_needs(module):
+            if need.problem:
+                return need.problem, []
+            paths = (need.module, *(f"{need.module}.{name}" for name in need.names))
+            if foreign := next(filter(is_for_windows, paths), None):
+                return f"`{foreign}` is only on Windows", []
+            imported = [*self.imported(need)]
+            if need.call and imported:
+                imported += demanded_by(need.call, modules.source(imported[-1]))
+            needed.update(dict.fromkeys(imported))
         return "", [*needed]
 
-    def _imported(self, module: str, names: list[str]) -> Iterator[str]:
-        if not self._modules.is_standard(module):
-            yield module
-            inner = (f"{module}.{name}" for name in names)
+    def sure_needs(self, module: str) -> Iterator[Need]:
+        for need in self._modules.needs(module):
+            unit = self._modules.unit(module, stub=False) if need.when else None
+            if unit is None or self._holds(unit, need.when):
+                yield need
+
+    def imported(self, need: Need) -> Iterator[str]:
+        if not self._modules.is_standard(need.module):
+            yield need.module
+            inner = (f"{need.module}.{name}" for name in need.names)
             yield from filter(self._modules.provider, inner)
 
     def may_define(self, module: str, name: str) -> bool:

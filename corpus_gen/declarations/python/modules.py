@@ -16,9 +16,19 @@ from ...store import Store
 from .facts import ModuleFacts, Need, PackageIndex
 
 _ON_WINDOWS = frozenset({"winreg", "msvcrt", "winsound", "nt", "_winapi", "_overlapped", "_wmi"})
+_PARTS_ON_WINDOWS = re.compile(
+    r"asyncio\.windows_\w+|distutils\.(msvc9|_msvc)compiler|multiprocessing\.popen_spawn_win32"
+    r"|ctypes\.(windll|oledll|WinDLL|OleDLL|WINFUNCTYPE|WinError|HRESULT|\w+_last_error)"
+    r"|os\.startfile|[\w.]*six\.moves\.winreg"
+)
 _ELSEWHERE = frozenset({"fcntl", "grp", "posix", "pwd", "resource", "syslog", "termios"})
 _decode_facts = msgspec.msgpack.Decoder(ModuleFacts).decode
 _decode_needs = msgspec.msgpack.Decoder(list[Need]).decode
+
+
+def is_for_windows(path: str) -> bool:
+    """A part of a module that exists everywhere, which this platform lacks."""
+    return os.name != "nt" and _PARTS_ON_WINDOWS.fullmatch(path) is not None
 
 
 class Unit(NamedTuple):
@@ -57,7 +67,7 @@ class Modules:
         def build() -> dict[str, list[str]]:
             tops: dict[str, list[str]] = {}
             for package in self.packages.installed:
-                for top in _tops(package) if package.origin == "installed" else ():
+                for top in package.tops if package.origin == "installed" else ():
                     tops.setdefault(top, []).append(package.location)
             return tops
 
@@ -66,7 +76,7 @@ class Modules:
     @cached_property
     def edited(self) -> dict[Package, set[str]]:
         """The top-level names of the project and of the editable installs."""
-        return {package: _tops(package) for package in self.all if package.origin != "installed"}
+        return {package: package.tops for package in self.all if package.origin != "installed"}
 
     def owners(self, module: str) -> list[Package]:
         """Several, for a namespace and for a package with stubs apart."""
@@ -142,6 +152,14 @@ class Modules:
                 return package
         return next((p for p in owners if module in _folders(p)), None)
 
+    def is_package(self, module: str) -> bool:
+        package = self.provider(module)
+        return package is not None and module in _folders(package)
+
+    def source(self, module: str) -> str:
+        unit = self.unit(module, stub=False)
+        return unit.package.text(unit.facts.file) if unit and unit.package else ""
+
     def compiled_file(self, module: str) -> str | None:
         package = self.provider(module)
         file = package and self.index(package).compiled.get(module)
@@ -154,10 +172,6 @@ class Modules:
 
     def under(self, package: Package) -> list[str]:
         return sorted({*package.modules.values(), *_folders(package)})
-
-
-def _tops(package: Package) -> set[str]:
-    return {module.partition(".")[0] for module in package.modules.values()}
 
 
 def _is_beside(package: Package, top: str, installed: list[Package]) -> bool:

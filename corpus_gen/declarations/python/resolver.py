@@ -290,7 +290,10 @@ class Resolver:
         is_tabled = len(lazy) > 1 or unit.facts.has_all
         if not typed and (is_listed or (is_offered and not is_tabled) or (stub and not is_tabled)):
             found = self.resolve(unit.module, name, typed=True)
-            if found and not self.loader.failure(found.module):
+            # What fills `globals()` with a stub's functions sets its variables later, if ever.
+            made = found and found.unit is stub and found.definition
+            is_unset = made and made.kind == "variable" and HOOK not in unit.facts.bindings
+            if found and (is_listed or not is_unset) and not self.loader.failure(found.module):
                 return found
         for module, inner in hinted_places(unit.module, name, lazy.get(name, [])):
             if self.modules.is_standard(module) or (module, inner) == (unit.module, name):
@@ -313,6 +316,9 @@ class Resolver:
             found = self._bound(unit, first, _LAST_LINE if unit.is_stub else before, typed)
         finally:
             self._active.remove(key)
+        if typed and found and not found.name and self.loader.failure(found.module):
+            # The checker's module is not installed, and a fallback stands in for it.
+            found = self.reference(unit, first, before, typed=False) or found
         if not found and typed and first not in unit.facts.bindings:
             found = self.resolve("builtins", first, typed=True)
         for name in rest:

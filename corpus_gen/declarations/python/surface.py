@@ -1,5 +1,6 @@
 """Which names a module offers: those that are meant for others, and that can be imported."""
 
+from .cycles import Cycles
 from .facts import is_public_module
 from .modules import Unit
 from .resolver import Resolver, Target
@@ -9,6 +10,7 @@ class Surface:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
         self._modules = resolver.modules
+        self._cycles = Cycles(resolver.modules, resolver.loader)
         self._meant: dict[str, frozenset[str]] = {}
 
     def offered(self, module: str, name: str) -> Target | None:
@@ -44,5 +46,13 @@ class Surface:
         return public | self._resolver.listed(unit)[0]
 
     def failure(self, module: str, found: Target) -> str:
-        loader = self._resolver.loader
-        return loader.failure(module) or ("" if found.name else loader.failure(found.module))
+        wanted = [module] if found.name else [module, found.module]
+        checks = self._resolver.loader.failure, self._cycles.failure
+        return next(filter(None, (check(each) for check in checks for each in wanted)), "")
+
+    def is_deprecated(self, module: str) -> bool:
+        """It, or a package above it."""
+        unit, parent = self._modules.unit(module, stub=False), module.rpartition(".")[0]
+        return bool(unit and unit.facts.is_deprecated) or bool(
+            parent and self.is_deprecated(parent)
+        )
