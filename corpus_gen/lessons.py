@@ -34,7 +34,7 @@ LESSONS = [
         "Every route is known.",
         ["nifra context", "nifra routes --chain"],
         "Neither command runs the app. If nifra finds no app, or the wrong one, name it in the"
-        " config. Mend what is listed as unresolved: no rung of the ladder passes over it.",
+        " config. Mend what is listed as unresolved: it fails the ladder from L1 on.",
         '[tool.nifra]\napp = "shop.main:app"\n',
         "nifra routes",
         "how apps are found",
@@ -56,7 +56,7 @@ LESSONS = [
         ["nifra check", "nifra fix"],
         "Each finding says how to mend it, and `fix` applies what is mechanical and safe. Check"
         " after every edit. In an older app, `nifra check --update-baseline` accepts today's"
-        " findings, so that only new ones fail.",
+        " findings, so that only new ones fail. Warnings do not fail this rung.",
         verify="nifra levels --min 0",
         more="the baseline",
     ),
@@ -65,14 +65,11 @@ LESSONS = [
         "L1, route assurance",
         "Each route has the guards that a policy asks of it.",
         ["nifra init", "nifra assure"],
-        "`init` proposes a policy from the app as it is. Read its list of public routes: whatever"
-        " stays there needs no guard. From then on, a route that loses its guard fails. The first"
-        " rule that matches owns a route.",
-        '[[tool.nifra.assurance.rules]]\nname = "public"\npaths = ["/health"]\nrequire = []\n\n'
-        '[[tool.nifra.assurance.rules]]\nname = "everything else"\npaths = ["/**"]\n'
-        'require = ["authenticated"]\n',
-        "nifra levels --min 1",
-        "assurance policy evidence",
+        "`init` writes a policy into the config, from the app as it is. Read its list of public"
+        " routes: whatever stays there needs no guard. From then on, a route that loses its guard"
+        " fails. The first rule that matches owns a route.",
+        verify="nifra levels --min 1",
+        more="assurance policy evidence",
     ),
     Lesson(
         6,
@@ -80,8 +77,9 @@ LESSONS = [
         "What each route can do has been reviewed.",
         ["nifra capabilities snapshot", "nifra capabilities check"],
         "The snapshot lists each route's effects, such as `db.write` or `net`. Review and commit"
-        " capabilities.lock.json. A new effect then fails until it is reviewed too, and"
-        " `nifra capabilities explain` shows the calls that lead to it.",
+        " capabilities.lock.json. Any difference then fails until the next snapshot, and"
+        " `nifra capabilities explain` shows the calls that lead to an effect. A GET that writes"
+        " fails even so: mend it, or name it in `accept-writes`.",
         verify="nifra levels --min 2",
         more="capabilities lockfile effects",
     ),
@@ -90,7 +88,7 @@ LESSONS = [
         "L3, a route manifest",
         "The contract is written down, and agrees with the running app.",
         ["nifra manifest emit", "nifra manifest verify"],
-        "This is the first step that imports the app, in a child process. Commit"
+        "This is the first step that starts the app, with its lifespan, in a child process. Commit"
         " nifra.manifest.json. `nifra manifest diff` tells breaking changes from compatible ones.",
         verify="nifra levels --min 3",
         more="manifest emit verify diff",
@@ -98,11 +96,12 @@ LESSONS = [
     Lesson(
         8,
         "L4, invariant-tested",
-        "No generated request crashes the app or breaks its contract.",
+        "No generated request breaks an invariant, and no route is left untested.",
         ["nifra invariants"],
         "Requests go only to the executor that you name: an app with a throwaway database, and"
         " nothing real behind it. The headers let them past authentication. Each failure comes"
-        " with a command that replays it. When all hold, put the command below into CI.",
+        " with a command that replays it. A route that no request got into is a gap, and fails too."
+        " When all hold, put the command below into CI; `nifra prove` checks a single change.",
         '[tool.nifra.invariants]\nexecutor = "tests.isolated:app"\n'
         'headers = { Authorization = "Bearer test" }\n',
         "nifra levels --min 4",
