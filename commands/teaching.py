@@ -1,6 +1,7 @@
 """What the commands that search the corpora have in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
+from textwrap import shorten
 from typing import TYPE_CHECKING, TypeVar
 
 from ..corpus_gen.pages.records import Entry
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from ..corpus_gen.search.library import Library
 
 T = TypeVar("T")
+_LONGEST_NOTE = 400
 
 
 def ask(context: Context, question: "Callable[[Library], T]") -> T:
@@ -29,6 +31,14 @@ def first_page(
     fitting = len(page(found, wanted, budget)[0])
     limit = wanted.limit or max(1, min(usual, fitting))
     return page(found, PagedInput(limit=limit, offset=wanted.offset), None)
+
+
+def notes_on(library: "Library", found: Sized, usual: int) -> list[str]:
+    """Where more may be, when little was found."""
+    if len(found) >= usual or not (unread := library.unread()):
+        return []
+    names = shorten(", ".join(unread), _LONGEST_NOTE, placeholder=" …")
+    return [f"Docstrings of unused packages are searched once a query names them: {names}."]
 
 
 def heading_of(entry: Entry, line: int) -> Iterator[str]:

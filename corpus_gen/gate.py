@@ -74,7 +74,7 @@ class Gate:
     def _providers(self) -> dict[str, list[Package]]:
         providers: dict[str, list[Package]] = {}
         for package in (*self._packages.installed, self._packages.project):
-            for top in {module.partition(".")[0] for module in package.modules.values()}:
+            for top in package.tops:
                 if top not in sys.stdlib_module_names:
                     providers.setdefault(top, []).append(package)
         return providers

@@ -7,7 +7,7 @@ from ...core.diagnostics import Record
 from ...corpus_gen.pages.records import Section
 from ..command import Command, Context, argument, option
 from ..paging import Omitted, PagedInput, page
-from ..teaching import ask, first_page, heading_of
+from ..teaching import ask, first_page, heading_of, notes_on
 from ..terminal import columns, counted, describe_omitted, markdown, plain, styled
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class DocsResult(Record):
     sections: list[Section] | None = None
     index: list[Listing] | None = None
     omitted: Omitted | None = None
+    notes: list[str] = []
 
 
 def run(wanted: DocsInput, context: Context) -> DocsResult:
@@ -47,9 +48,9 @@ def answer(wanted: DocsInput, library: "Library", budget: int | None) -> DocsRes
     if wanted.query.strip():
         found = library.sections(wanted.query, wanted.package)
         sections, omitted = first_page(found, wanted, _SHOWN, budget)
-        return DocsResult(sections, omitted=omitted)
+        return DocsResult(sections, omitted=omitted, notes=notes_on(library, found, _SHOWN))
     index, omitted = page([*_listings(library, wanted.package)], wanted, budget)
-    return DocsResult(index=index, omitted=omitted)
+    return DocsResult(index=index, omitted=omitted, notes=notes_on(library, (), _SHOWN))
 
 
 def _listings(library: "Library", package: str) -> Iterator[Listing]:
@@ -74,6 +75,7 @@ def render(result: DocsResult, wanted: DocsInput, context: Context) -> Iterator[
         yield from columns([_row(listing) for listing in result.index])
         yield styled("Give a few words or a page; --package NAME lists a package's pages.", "quiet")
     yield from describe_omitted(result.omitted)
+    yield from (styled(note, "quiet") for note in result.notes)
 
 
 def _row(listing: Listing) -> tuple[str, str]:

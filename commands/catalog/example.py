@@ -6,7 +6,7 @@ from ...core.errors import NifraError
 from ...corpus_gen.pages.records import Example
 from ..command import Command, Context, argument, option
 from ..paging import Omitted, PagedInput
-from ..teaching import ask, first_page, heading_of
+from ..teaching import ask, first_page, heading_of, notes_on
 from ..terminal import describe_omitted, markdown, plain, styled
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class ExampleInput(PagedInput, kw_only=True):
 class ExampleResult(Record):
     examples: list[Example]
     omitted: Omitted | None = None
+    notes: list[str] = []
 
 
 def run(wanted: ExampleInput, context: Context) -> ExampleResult:
@@ -34,7 +35,9 @@ def answer(wanted: ExampleInput, library: "Library", budget: int | None) -> Exam
     if not wanted.task.strip():
         raise NifraError("The task is empty.", "Say what the code should do: upload a file.")
     found = library.examples(wanted.task, wanted.package)
-    return ExampleResult(*first_page(found, wanted, _SHOWN, budget))
+    return ExampleResult(
+        *first_page(found, wanted, _SHOWN, budget), notes_on(library, found, _SHOWN)
+    )
 
 
 def render(result: ExampleResult, wanted: ExampleInput, context: Context) -> Iterator[str]:
@@ -49,6 +52,7 @@ def render(result: ExampleResult, wanted: ExampleInput, context: Context) -> Ite
     if not result.examples:
         yield "No example of that typechecks here. `nifra docs` searches all of the text."
     yield from describe_omitted(result.omitted)
+    yield from (styled(note, "quiet") for note in result.notes)
 
 
 COMMAND = Command(ExampleInput, run, render, holds=lambda result: bool(result.examples))

@@ -73,7 +73,7 @@ def _read_docstrings(
     by_name: dict[str, list[Declaration]] = {}
     for declaration in declarations:
         by_name.setdefault(declaration.name, []).append(declaration)
-    tops = {module.partition(".")[0] for module in package.modules.values()}
+    tops = package.tops
 
     text = cache(package.text)
 

@@ -55,6 +55,7 @@ class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._sizes: dict[type, int] = {}
+        self._names: dict[str, int] = {}
         connection.executescript(_SCHEMA)
 
     def shelves(self) -> dict[str, Shelf]:
@@ -63,7 +64,9 @@ class Index:
 
     def names(self) -> dict[str, int]:
         """Shelves by the normalised name of their package."""
-        return dict(self._db.execute("SELECT name, id FROM shelves ORDER BY place"))
+        if not self._names:
+            self._names = dict(self._db.execute("SELECT name, id FROM shelves ORDER BY place"))
+        return self._names
 
     def summaries(self) -> dict[int, Summary]:
         rows = self._db.execute("SELECT id, summary FROM shelves")
@@ -72,6 +75,7 @@ class Index:
     def put(
         self, place: str, key: bytes, summary: Summary, entries: Iterable[Section | Example]
     ) -> Shelf:
+        self._sizes, self._names = {}, {}
         with self._transaction():
             if (kept := self.shelves().get(place)) and kept.key == key:
                 return kept  # another process was quicker
@@ -133,7 +137,6 @@ class Index:
         return [row for (row,) in self._db.execute("SELECT rowid FROM examples")]
 
     def size(self, shape: type[E]) -> int:
-        """Counted once: it only weighs words, and asking comes after filling."""
         if shape not in self._sizes:
             query = f"SELECT count(*) FROM {_TABLES[shape]}_docsize"
             self._sizes[shape] = self._db.execute(query).fetchone()[0]

@@ -1,7 +1,5 @@
 """Questions to an index, wherever its corpora came from."""
 
-from functools import cached_property
-
 from ...analyzers.dependencies.installed import normalised
 from ...core.errors import NifraError
 from ...core.suggest import nearest
@@ -11,7 +9,7 @@ from .index import E, Index, Summary
 from .ranking import ranked
 
 MOST_FOUND = 20
-_NEAR, _NAMED = 1.25, 1.4  # for the project and nifra, and for a package that the query names
+_NAMED = 1.4  # for a package that the query names
 
 
 def summary_of(name: str, version: str, sections: list[Section]) -> Summary:
@@ -27,7 +25,7 @@ class Library:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._favoured: set[int] = set()
+        self._favours: dict[int, float] = {}
 
     def sections(self, query: str, package: str = "") -> list[Section]:
         """Best first. The source of a page, as `contents` gives it, stands for all its sections."""
@@ -46,6 +44,10 @@ class Library:
             return [summaries[self._shelf(package)]]
         return sorted(summaries.values(), key=lambda each: (not each.is_near, each.name.lower()))
 
+    def unread(self) -> list[str]:
+        """The packages whose docstrings wait until a question names them."""
+        return []
+
     def _page(self, source: str, package: str) -> list[Section]:
         if not source.endswith((".md", ".mdx", ".markdown", ".rst", "README")):
             return []
@@ -61,10 +63,10 @@ class Library:
     def _ranked(self, shape: type[E], query: str, package: str) -> dict[int, float]:
         shelf = self._shelf(package) if package else None
         named = map(self._shelves.get, normalised(query).split())
-        favours = dict.fromkeys(self._favoured, _NEAR) | {at: _NAMED for at in named if at}
+        favours = self._favours | {at: _NAMED for at in named if at}
         return ranked(self._index, shape, query, shelf, favours)
 
-    @cached_property
+    @property
     def _shelves(self) -> dict[str, int]:
         names = self._index.names()
         return {"nifra": names[NIFRA], **names} if NIFRA in names else names

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nifra.corpus_gen import relevance
 from nifra.corpus_gen.pages import sources
 from nifra.corpus_gen.search.terms import terms_of
 
@@ -172,3 +173,23 @@ def test_any_query_is_a_valid_expression(pieces):
     for term in terms_of("".join(pieces)[:500]):
         assert database.execute("SELECT * FROM t WHERE t MATCH ?", (term,)).fetchall() == []
     database.close()
+
+
+def test_large_unused_packages_wait_until_they_are_named(project, monkeypatch):
+    monkeypatch.setattr(relevance, "LARGE_PACKAGE", 10)
+    monkeypatch.setattr(relevance, "LARGE_REST", 10)
+    taught = Taught(project.root.parent / "large")
+    for name in ("used", "declared", "idle"):
+        code = f'def {name}_zest():\n    """Grates the zest of a lemon."""\n'
+        taught.install(name, "1", {f"{name}_top.py": code}, "# Peel\n\nHow to peel a quince.")
+    taught.write({"app.py": "import used_top", "requirements.txt": "declared==1"})
+
+    def packages(query):
+        return sorted(found["package"] for found in taught.sections(query))
+
+    assert packages("zest") == ["declared", "used"]
+    assert "idle" in taught.json("docs", "zest")["notes"][0]
+    assert packages("quince") == ["declared", "idle", "used"]
+    assert "idle" in packages("idle_top.idle_zest zest")
+    assert packages("zest") == ["declared", "idle", "used"]
+    assert "notes" not in taught.json("docs", "zest")

@@ -1,6 +1,8 @@
 import pytest
 
 from nifra.analyzers.typecheck.plan import Plan
+from nifra.corpus_gen import verdicts
+from nifra.corpus_gen.gate import Gate
 
 from .teaching import Taught, page
 
@@ -91,6 +93,17 @@ def test_the_project_and_editable_installs_are_followed_by_content(project, runs
     assert project.example_titles("sell") == []
     assert len(project.examples("tea")) == 3
     assert len(runs) == 3
+
+
+def test_among_many_only_a_querys_candidates_are_checked_and_each_once(project, monkeypatch):
+    batches, judge = [], Gate.judge
+    monkeypatch.setattr(Gate, "judge", lambda g, all: batches.append(all) or judge(g, all))
+    monkeypatch.setattr(verdicts, "ONE_RUN", 1)
+    project.install("cups", "1", {}, page(zest_good="print(1)", zest_bad="len(1)"))
+    assert project.example_titles("zest") == project.example_titles("zest") == ["zest_good"]
+    assert project.example_titles("descale") == ["tea_descaled"]
+    checked = [sorted(example.title for example in batch) for batch in batches]
+    assert checked == [["zest_bad", "zest_good"], ["tea_descaled"]]
 
 
 def test_without_pyright_nothing_is_served(project):

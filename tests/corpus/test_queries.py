@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nifra.corpus_gen import verdicts
 from nifra.corpus_gen.pages.sources import own_corpus
 
 from .teaching import Taught
@@ -22,7 +23,8 @@ def is_right(found, wanted):
     )
 
 
-def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(project):
+def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(project, monkeypatch):
+    monkeypatch.setattr(verdicts, "ONE_RUN", 10_000)  # quicker than a run for most queries
     taught = Taught(project.root)
     taught.borrow(*INSTALLED.split())
     recipes = [each.example for each in own_corpus().snippets if each.example.kind == "recipe"]
