@@ -28,11 +28,12 @@ _PROMPTS = {
 neighbouring routes in file, models and guards.
 2. Write the handler. Declare its parameters, body and response. Look up a library's names with \
 nifra_types and nifra_example, and tables with nifra_db_schema if a database is declared.
-3. Call nifra_check. Let nifra_fix mend what is mechanical, mend the rest, and repeat until `ok`.
+3. Call nifra_check. Let nifra_fix mend what is mechanical, mend the rest, and repeat until `ok`. \
+Where NF-C006 says that the manifest lacks the new route, call nifra_manifest_emit.
 4. Call nifra_run with a valid request and with one that must be refused. Read `logs` and `errors`.
 5. Add a test, and call nifra_test.
-6. Call nifra_prove. If the project keeps a lockfile or a manifest, record the new route with \
-nifra_capabilities_snapshot and nifra_manifest_emit.""",
+6. Call nifra_prove. If the project keeps a lockfile, record the new route's effects with \
+nifra_capabilities_snapshot.""",
     ),
     "debug_drift": _Prompt(
         "Find where the frontend, the API description and the routes disagree.",
