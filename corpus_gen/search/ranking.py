@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping
 
 from .index import E, Index, shelf_of
-from .terms import terms_of
+from .terms import adjacent_terms, terms_of
 
 _LEAST_SHARE = 0.35
 _SHARE_OF_THE_BEST = 0.55
 _SCORE_OF_THE_BEST = 0.2
 _HEAVIEST_WORD = 5.0
+_PHRASE_IN_NAME = 0.7
 
 
 def ranked(
@@ -29,6 +30,9 @@ def ranked(
     if not (rows := [row for row, share in shares.items() if share >= least]):
         return {}
     in_name = _shares([index.matching(shape, f"name : {term}") for term in terms], weights)
+    if phrases := adjacent_terms(terms):  # "a field validator" means `field_validator`
+        for row in index.matching(shape, f"name : ({phrases})"):
+            in_name[row] += _PHRASE_IN_NAME
     scores = {
         row: score * shares[row] * (1 + in_name.get(row, 0)) * favours.get(shelf_of(row), 1)
         for row, score in index.scores(shape, " OR ".join(terms), rows).items()

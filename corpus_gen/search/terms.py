@@ -1,6 +1,7 @@
 """A question as FTS5 terms. Only its words get through, so nothing in it is ever an operator."""
 
 import re
+from itertools import pairwise
 
 from ...core.errors import NifraError
 
@@ -41,6 +42,12 @@ def terms_of(query: str) -> list[str]:
     words = [*dict.fromkeys(_WORD.findall(query.lower()))]
     telling = [word for word in words if word not in _FILLER] or words
     return [*dict.fromkeys(map(_term, telling[:_MOST_TERMS]))]
+
+
+def adjacent_terms(terms: list[str]) -> str:
+    """An FTS5 expression for any two neighbours of the question, side by side."""
+    plain = [term if term[0] == '"' else term[1:].partition(" ")[0] for term in terms]
+    return " OR ".join(f"{first} + {second}" for first, second in pairwise(plain))
 
 
 def _term(word: str) -> str:

@@ -193,3 +193,15 @@ def test_large_unused_packages_wait_until_they_are_named(project, monkeypatch):
     assert "idle" in packages("idle_top.idle_zest zest")
     assert packages("zest") == ["declared", "idle", "used"]
     assert "notes" not in taught.json("docs", "zest")
+
+
+def test_a_name_made_of_the_querys_words_comes_first(project):
+    code = '''
+def lemon_press():
+    """Squeezes the juice out of fruit, by hand or otherwise."""
+def press_for_a_lemon():
+    """Squeezes the juice out of fruit, by hand."""
+'''
+    taught = Taught(project.root.parent / "named")
+    taught.install("tools", "1", {"tools.py": code})
+    assert taught.sections("lemon press juice")[0]["title"] == "tools.lemon_press"

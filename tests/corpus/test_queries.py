@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from nifra.corpus_gen import verdicts
 from nifra.corpus_gen.pages.sources import own_corpus
+from nifra.corpus_gen.verdicts import Verdicts
 
 from .teaching import Taught
 
@@ -23,8 +23,22 @@ def is_right(found, wanted):
     )
 
 
+def check_together(taught, tasks, monkeypatch):
+    """The candidates of all tasks, so that pyright starts once and not for each."""
+    candidates, accepted = {}, Verdicts.accepted
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Verdicts, "accepted", lambda _, rows, *__: candidates.update(dict.fromkeys(rows)) or {}
+        )
+        for task in tasks:
+            taught.examples(task)
+        patch.setattr(
+            Verdicts, "accepted", lambda v, _, *rest: accepted(v, [*candidates], *rest) and {}
+        )
+        taught.examples(tasks[0])
+
+
 def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(project, monkeypatch):
-    monkeypatch.setattr(verdicts, "ONE_RUN", 10_000)  # quicker than a run for most queries
     taught = Taught(project.root)
     taught.borrow(*INSTALLED.split())
     recipes = [each.example for each in own_corpus().snippets if each.example.kind == "recipe"]
@@ -32,6 +46,8 @@ def test_nine_in_ten_are_among_the_first_three_and_every_recipe_is_served(projec
     def first_three(command, text):
         return (taught.examples if command == "example" else taught.sections)(text)[:3]
 
+    tasks = [text for command, text, _ in QUERIES if command == "example"]
+    check_together(taught, [*tasks, *(recipe.title for recipe in recipes)], monkeypatch)
     answers = [first_three(command, text) for command, text, _ in QUERIES]
     by_title = [first_three("example", recipe.title) for recipe in recipes]
     for framework in ("flask", "litestar", "fastapi"):

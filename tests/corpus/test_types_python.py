@@ -207,6 +207,7 @@ def test_what_fails_as_it_loads_is_not_offered(project, site):
         assert project.json("types", f"trap.{name}")["matches"] == [], name
     assert "import `trap.base` first" in project.json("types", "trap.features.Features")["notes"][0]
     assert "`absent` is not installed" in project.json("types", "trap.aio.Session")["notes"][0]
+    assert "only on Windows" in project.json("types", "load")["notes"][0]
     for name in ("tolerant.Session", "size.WIDTH", "proxy.run", "testing.Wrapper"):
         assert site.runs(only(project, f"trap.{name}")["import"])
 

@@ -59,6 +59,9 @@ class PythonLibrary:
 
     def anywhere(self, name: str) -> list[Declaration]:
         groups = [group for package in self._modules.all for group in self._grouped(package, name)]
+        for package in () if groups else self._modules.all:
+            for module in sorted(self._listing(package, name), key=len)[:1]:
+                self._offer(module, name, explain=True)
         groups = [group for group in groups if not self._is_harness(group[0])] or groups
         groups.sort(key=lambda group: self._likelihood(group[0]))
         return [*map(self._declaration, groups)]
@@ -122,15 +125,19 @@ class PythonLibrary:
         index = self._modules.index(package)
         if (package, name) in self._offers:
             return self._offers[package, name]
-        start = index.names.find(f"\n{name} ")
-        if start < 0 and not index.gathers_abroad:
+        if f"\n{name} " not in index.names and not index.gathers_abroad:
             return []
-        line = index.names[start + 1 : index.names.find("\n", start + 1)] if start >= 0 else ""
-        modules = {*line.split()[1:], *index.gatherers}
+        modules = {*self._listing(package, name), *index.gatherers}
         offers = (self._offer(module, name) for module in modules)
         own = (offer for offer in offers if offer and offer.package is package)
         groups = self._offers[package, name] = _by_definition(own)
         return groups
+
+    def _listing(self, package: Package, name: str) -> list[str]:
+        """The modules that may offer the name, other than by a star."""
+        names = self._modules.index(package).names
+        start = names.find(f"\n{name} ")
+        return names[start : names.find("\n", start + 1)].split()[1:] if start >= 0 else []
 
     def _likelihood(self, offer: _Offer) -> tuple[bool, bool, bool, int, str]:
         made = offer.found.definition
