@@ -3,6 +3,7 @@
 import gc
 import inspect
 import os
+import re
 import signal
 import sys
 import time
@@ -25,6 +26,7 @@ from .flags import input_from, parameters_of
 from .terminal import plain, styled
 
 _QUIET_SECONDS = 0.7
+_COMMENT = re.compile(r"--[^=]*\s")
 _FOLDER = click.Option(
     ["-C", "folder"],
     type=click.Path(file_okay=False, path_type=Path),
@@ -63,7 +65,8 @@ class _Catalog(click.Group):
         ):
             hint = did_you_mean(args[0], self.list_commands(ctx))
             ctx.fail(f"No such command `{args[0]}`. {hint}".rstrip())
-        return super().resolve_command(ctx, args)
+        # No option has a space in its name: this is text, such as SQL that starts with a comment.
+        return super().resolve_command(ctx, [f" {a}" if _COMMENT.match(a) else a for a in args])
 
     def invoke(self, ctx: click.Context) -> Any:
         """click would end these with status 1, which says that the project does not hold."""

@@ -11,7 +11,7 @@ import rignore
 from .config import CONFIG_FILE, PYPROJECT
 from .errors import NifraError
 from .files import NEVER_SOURCE, read_source
-from .suggest import nearest
+from .suggest import did_you_mean
 from .workspace import has_config
 
 _DEEPEST_APP = 4
@@ -53,8 +53,7 @@ def choose_project(root: Path, named: str | None) -> Path:
     apps = discover_apps(root)
     if named in apps or exists:
         return apps.get(named, root)
-    best = nearest(named, apps, 0.6)
-    hint = f"Did you mean `{best}`? " if best else ""
+    hint = did_you_mean(named, apps)
     raise NifraError(f"There is no app or folder `{named}` under {root}.", hint + _choices(apps))
 
 

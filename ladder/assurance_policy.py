@@ -8,7 +8,7 @@ from ..analyzers.effects import EFFECTS
 from ..analyzers.evidence import KINDS
 from ..core.config import AssuranceRule, Config
 from ..core.errors import NifraError
-from ..core.suggest import nearest
+from ..core.suggest import did_you_mean
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "WS")
 _PARAMETER = re.compile(r"\{[^{}/]*\}")
@@ -44,7 +44,7 @@ def _check_names(
 ) -> None:
     for name in names:
         if name not in known:
-            remedy = f"Did you mean `{nearest(name, known)}`? Known: {', '.join(sorted({*known}))}."
+            remedy = f"{did_you_mean(name, known)}Known: {', '.join(sorted({*known}))}."
             raise _fault(rule, f"names the unknown {noun} `{name}`", remedy)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from ..analyzers.dependencies.installed import enclosing_pyproject, installed_folders
 from ..core.errors import NifraError
 from ..core.files import digest_of
-from ..core.suggest import nearest
+from ..core.suggest import NEAR, nearest
 from ..core.workspace import Workspace
 from . import builtin
 from .definition import Rule
@@ -51,8 +51,8 @@ def find_rule(code_or_name: str, where: str = "") -> Rule:
     wanted = code_or_name.upper()
     if found := known.get(wanted) or known.get(f"NF-{wanted}"):
         return found
-    best = known[nearest(wanted, known) or ""]
+    best = known.get(nearest(wanted, known, NEAR) or "")
+    hint = f"Did you mean {best.code} ({best.name})? " if best else ""
     raise NifraError(
-        f"{where}there is no rule `{code_or_name}`.",
-        f"Did you mean {best.code} ({best.name})? `nifra rule` lists them all.",
+        f"{where}there is no rule `{code_or_name}`.", f"{hint}`nifra rule` lists them all."
     )

@@ -8,7 +8,7 @@ from ..analyzers.python.modules import TOP, ModuleIndex
 from ..core.errors import NifraError
 from ..core.files import is_test_file
 from ..core.progress import Progress, silent
-from ..core.suggest import nearest
+from ..core.suggest import did_you_mean
 from ..core.workspace import Workspace
 
 _USUAL_MODULES = ("asgi", "wsgi", "main", "app")
@@ -60,8 +60,7 @@ def locate(reference: str, root: Path, index: ModuleIndex, importer: str = TOP) 
     module = written.removesuffix(".py").replace("/", ".")
     key = index.resolve(module, importer)
     if key is None or key not in index.files:
-        best = nearest(module, map(index.name_of, index.files), cutoff=0.6)
-        hint = f"Did you mean `{best}`? " if best else ""
+        hint = did_you_mean(module, map(index.name_of, index.files))
         raise NifraError(
             f"`{reference}`: the project has no module `{module}`.",
             f"{hint}Write it as `package.module:name`.",

@@ -105,6 +105,11 @@ def test_a_long_chain_of_imports(project):
     assert project.findings() == [DUPLICATE]
 
 
+def test_a_script_that_is_nested_too_deeply_is_reported(project):
+    project.write({"app.py": APP, "web.ts": f"fetch(a{'.b' * 20_000})"})
+    assert project.findings() == [DUPLICATE, ("NF-C008", "web.ts", 1)]
+
+
 def test_deep_but_valid_nesting(project):
     branches = "".join(f"{' ' * depth}if True:\n" for depth in range(90))
     path = "'/b'" + " + 'b'" * 300

@@ -4,7 +4,6 @@ from ..analysis import Analysis
 from ..evaluation.classes import find_in_class, library_bases
 from ..evaluation.values import MISSING, Class, Dict, External
 from ..routes.describe import serializer_of
-from ..routes.exposure import response_model
 from ..routes.frameworks.django_settings import setting
 from ..routes.model import Route
 from ..routes.patterns import Part
@@ -68,7 +67,7 @@ def _of_part(part: Part) -> Schema:
 
 def _responses(route: Route, reader: TypeSchemas) -> dict[str, Schema]:
     """Only the frameworks that convert what a handler returns promise anything."""
-    declared = response_model(route)
+    declared = route.signature.response
     if declared is None or route.entry.framework.passing is not Passing.INJECTED:
         return {}
     if isinstance(declared, Dict):

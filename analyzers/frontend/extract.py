@@ -40,7 +40,7 @@ def extract(file: SourceFile) -> n.ScriptFacts:
     try:
         return _Extraction(Script(file)).facts
     except RecursionError:
-        return n.ScriptFacts()
+        return n.ScriptFacts(problem=n.Problem("The code is nested too deeply to be analysed"))
 
 
 class _Extraction:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...core.diagnostics import Place
 from ...core.errors import NifraError
 from ...core.files import is_test_file
-from ...core.suggest import nearest
+from ...core.suggest import did_you_mean, nearest
 from ..evaluation.arguments import Arguments
 from ..evaluation.library import LIBRARY
 from ..evaluation.machine import Machine
@@ -61,8 +61,7 @@ def configured_apps(m: Machine, reference: str, importer: str = ".") -> list[Rou
     module_name = module_name.removesuffix(".py").replace("/", ".")
     key = index.resolve(module_name, importer)
     if key not in index.files:
-        best = nearest(module_name, map(index.name_of, index.files), cutoff=0.6)
-        hint = f"Did you mean `{best}`? " if best else ""
+        hint = did_you_mean(module_name, map(index.name_of, index.files))
         raise NifraError(
             f'app = "{reference}": the project has no module `{module_name}`.', hint + _FORMS
         )

@@ -88,10 +88,6 @@ def exposed_credentials(route: Route) -> Iterator[Exposed]:
                 yield found
 
 
-def response_model(route: Route) -> Value:
-    return route.signature.response
-
-
 def _dto_of(route: Route) -> Value:
     """Litestar's transfer object, from the nearest layer that names one."""
     if route.entry.framework.name != "litestar":

@@ -45,6 +45,11 @@ class Flattener:
         self._router(self.app.router, _Within())
         on_app = {link: link.order for link in self.app.router.links} | self._app_wide
         starting = self._starting_guards()
+        # A rule with no view only gives a served path another name, for `url_for`.
+        served = {route.label for route in self.app.routes if route.view.target is not None}
+        self.app.routes = [
+            r for r in self.app.routes if r.view.target is not None or r.label not in served
+        ]
         for route in self.app.routes:
             route.conditions = tuple(
                 condition

@@ -38,3 +38,8 @@ def test_the_tools_answer_and_a_cancelled_call_leaves_nothing_running(project, s
 
     with desk.as_owner() as owner:
         anyio.run(use, owner)
+
+
+def test_sql_that_starts_with_a_comment_is_no_option(project, server):
+    postgres_desk(project.root, server)
+    assert project.json("db", "query", "-- one\nSELECT 1")["rows"] == [[1]]

@@ -190,3 +190,29 @@ def test_whether_a_list_is_paged_is_part_of_its_contract(project, options, attri
     [route] = json.loads((project.root / MANIFEST).read_text())["routes"]
     schema = route["contract"]["responses"]["2XX"]
     assert [one["type"] for one in schema.get("anyOf", [schema])] == kinds
+
+
+def test_a_well_known_librarys_urls_are_one_route(project):
+    urls = """
+        from django.urls import include, path
+        urlpatterns = [path("auth/", include("rest_framework.urls"))]
+    """
+    apps = '["django.contrib.auth", "django.contrib.contenttypes"]'
+    project.write(
+        {"settings.py": f'ROOT_URLCONF = "urls"\nINSTALLED_APPS = {apps}', "urls.py": urls}
+    )
+    assert (project.paths(), project.json("manifest", "emit")["reasons"]) == (["/auth/{path}"], [])
+    replace(project.root / "urls.py", "rest_framework", "plugins")
+    assert project.json("routes")["unresolved"]
+
+
+def test_a_flask_rule_that_only_names_a_path_is_no_route(project):
+    source = """
+        from flask import Flask
+        app = Flask(__name__)
+        @app.get("/")
+        def home(): ...
+        app.add_url_rule("/", endpoint="index")
+    """
+    project.write({"app.py": source})
+    assert (project.paths(), project.json("manifest", "emit")["reasons"]) == (["/"], [])

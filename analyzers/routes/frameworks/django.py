@@ -154,12 +154,24 @@ def _include(arguments: Arguments) -> Value:
     return result
 
 
+# Libraries whose URLconf holds none of the project's views: it is one route, as the admin is.
+_OWN_PAGES = (
+    "django.contrib.", "django.conf.urls.", "rest_framework.", "allauth.", "debug_toolbar.",
+    "dj_rest_auth.", "djoser.", "knox.", "oauth2_provider.", "social_django.", "silk.",
+    "django_prometheus.", "health_check.", "django_browser_reload.",
+)  # fmt: skip
+
+
 def _url(is_regex: bool, arguments: Arguments) -> Value:
     m = arguments.machine
     route, view = arguments.raw(0, "route"), arguments.raw(1, "view")
     target = m.read(view)
     if library_key(target) == "django.include":
         target = target.arguments.raw(0)
+        urls = m.read(target)
+        is_library = isinstance(urls, External) and urls.name.startswith(_OWN_PAGES)
+        if is_library and m.read(route) not in ("", "^"):
+            target = Seq([holding(Include(DJANGO, "", target, arguments, is_listed_whole=True))])
     elif isinstance(target, Seq):
         target = _patterns_of(arguments, target)
     elif not (isinstance(target, External) and target.last == "urls"):

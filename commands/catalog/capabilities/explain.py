@@ -4,7 +4,7 @@ from typing import Annotated
 from ....analyzers.contracts.model import shape_of
 from ....core.diagnostics import Evidence, Record
 from ....core.errors import NifraError
-from ....core.suggest import nearest
+from ....core.suggest import did_you_mean
 from ....ladder.profiles import Profile, profiles_of
 from ...command import Command, Context, argument
 from ...paging import Omitted, PagedInput, page
@@ -51,8 +51,7 @@ def run(wanted: ExplainInput, context: Context) -> Explanation:
 def _narrowed(profiles: list[Profile], word: str) -> list[Profile]:
     chosen = [p for p in profiles if shape_of(word) == shape_of(p.path) or word.upper() == p.method]
     if not chosen:
-        best = nearest(word, {profile.path for profile in profiles}, 0.6)
-        hint = f"Did you mean `{best}`? " if best else ""
+        hint = did_you_mean(word, {profile.path for profile in profiles})
         raise NifraError(
             f"No such route has the path `{word}`.", f"{hint}`nifra routes` lists them."
         )
