@@ -27,7 +27,7 @@ def advised(problem: Problem, codeframe: Codeframe | None) -> Diagnosis:
     return Diagnosis(
         code=code,
         name=problem.name,
-        message=problem.message,
+        message=f"{problem.name}: {problem.message}" if problem.message else problem.name,
         frames=problem.frames,
         codeframe=codeframe,
         cause=cause,

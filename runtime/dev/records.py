@@ -26,7 +26,7 @@ class Codeframe(Record):
 class Diagnosis(Record, kw_only=True):
     code: str
     name: str
-    message: str
+    message: str  # begins with the name
     frames: list[Frame]  # in the project's own source, innermost last
     codeframe: Codeframe | None
     cause: str | None = None

@@ -85,7 +85,7 @@ class Reports:
         await life.refresh()
         feed = self._intake.feed
         if not message.startswith(_NO_REASON):
-            feed.clear(lambda error: error.diagnostic.message.startswith(_NO_REASON))
+            feed.clear(lambda error: _NO_REASON in error.diagnostic.message)
         elif any(is_failed_build(error) and not error.stale for error in feed.errors):
             return
         frames = own_frames(filter(None, [position]), self._root, life.revision.files)

@@ -40,7 +40,7 @@ def stand_in(
 
 
 def _page(diagnosis: Diagnosis) -> str:
-    parts = [f"<h1>{escape(diagnosis.name)}</h1>", f"<pre>{escape(diagnosis.message)}</pre>"]
+    parts = ["<h1>The app is down</h1>", f"<pre>{escape(diagnosis.message)}</pre>"]
     if frame := diagnosis.codeframe:
         marks = {frame.line: ">"}
         lines = (f"{marks.get(n.line, ' ')} {n.line:>4} | {n.text}\n" for n in frame.lines)

@@ -1,7 +1,9 @@
 """Stacks as text: Python's tracebacks, its dump at a fatal signal, and a browser's stacks."""
 
+import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -19,6 +21,16 @@ _PYTEST_FRAME = re.compile(r"(\S+\.py):(\d{1,9}):(?: in (\S+)| \w*)?$")
 _EXCEPTION = re.compile(r"(?:Uncaught (?:\(in promise\) )?)?([A-Za-z_][\w.<>]*)(?::(?: (.*))?)?$")
 _LOOKS_RAISED = re.compile(r"(Error|Exception|Exist|NotFound|Match|Violation|Exit|Interrupt)$")
 _MARGIN = re.compile(r" *[|+] ?|E {3}")  # of an exception group, and of pytest
+_HEADING = "Traceback (most recent call last)"
+_DIGITS = str.maketrans("123456789", "0" * 9)
+# What follows a traceback in a log or a chat: a level, a time, an access line, or a fence.
+_NEXT_ENTRY = re.compile(
+    r"(?:DEBUG|INFO|WARNING|ERROR|CRITICAL)[: ]|\[?\d{4}-\d\d-\d\d[ T]\d|\[\d\d/\w{3}/\d{4}"
+    r"|[\d.:]+ - - \[|```"
+)
+_DJANGO_PAGE = re.compile(
+    r"\A\s*([A-Z]\w+) at /\S*\n+|^Exception Type: (\w+).*\nException Value: ", re.M
+)
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 _SCRIPT_FRAME = re.compile(
     r"\s*(?:at (?:async )?(?:(.*?) \()?|([^\s@]*)@)(\S+):(\d{1,9}):(\d{1,9})\)?$"
@@ -90,18 +102,32 @@ def path_of(url: str) -> str:
         return ""
 
 
+def _as_printed(text: str) -> str:
+    """From a log in JSON, from Django's error page, or with other line ends."""
+    if (start := text.rfind(f"{_HEADING}:\\n")) >= 0:
+        line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
+        line = line[line.index(_HEADING) :]
+        text = line.replace("\\n", "\n")
+        if 'File \\"' in line:
+            with suppress(ValueError):
+                text = json.JSONDecoder().raw_decode(f'"{line}"')[0]
+    text = re.sub(r"\r\n?", "\n", without_colour(text.encode(errors="replace").decode()))
+    return _DJANGO_PAGE.sub(r"\1\2: ", text)
+
+
 def parse_traceback(text: str, root: Path, files: list[str]) -> Problem:
     """The last exception in the text, with its causes. Text that holds none is a message."""
-    text = without_colour(text).replace("\r\n", "\n")
+    text = _as_printed(text)
     chain: list[tuple[str, list[str], list[Position]]] = []
     positions: list[Position] = []
     message: list[str] | None = None  # of the exception whose lines are being read
     is_chained, margin = False, 0
     for line, following in pairwise([*text.split("\n"), ""]):
-        if (start := line.find("Traceback (most recent call last)")) >= 0:
+        if (start := line.find(_HEADING)) >= 0:
             # What a log puts before each line, such as a container's name, stands before this one.
             margin = len(line[:start].removesuffix("Exception Group "))
-            is_repeated = line[:margin].strip(" |+") == "" or following.startswith(line[:margin])
+            before, next_before = (each[:margin].translate(_DIGITS) for each in (line, following))
+            is_repeated = before.strip(" |+") in ("", next_before.strip(" |+"))
             margin, positions, message = margin * is_repeated, [], None
             continue
         line = (
@@ -116,10 +142,10 @@ def parse_traceback(text: str, root: Path, files: list[str]) -> Problem:
         elif message is not None:
             if _SCRIPT_FRAME.match(short):
                 chain[-1][2][:0] = script_positions(short)
+            elif not line.strip() or _NEXT_ENTRY.match(line):
+                message = None
             elif line.strip(" -+"):
                 message.append(line)
-            elif not line.strip():
-                message = None
         elif (found := _EXCEPTION.match(line)) and (positions or _LOOKS_RAISED.search(found[1])):
             message = [found[2] or ""]
             chain = [*chain[-_MOST_CAUSES:]] if is_chained else []

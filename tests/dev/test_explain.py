@@ -1,5 +1,6 @@
 """Pasted tracebacks, and the causes of real failures."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,15 @@ def traceback_of(project, source):
     "pasted",
     [
         lambda text, root: text,
+        lambda text, root: text.replace("\n", "\r"),
+        lambda text, root: f"```\n{text}```",
+        lambda text, root: text + 'INFO:     127.0.0.1:4100 - "GET / HTTP/1.1" 500\nlater',
+        lambda text, root: text + '127.0.0.1 - - [04/Jan/2027 12:00:00] "GET / HTTP/1.1" 500 -',
+        lambda text, root: "{}\n" + json.dumps({"exc_info": text, "level": "error"}) + "\n{}",
+        lambda text, root: text.replace("\n", "\\n"),
+        lambda text, root: "".join(
+            f"2027-01-04T12:00:{n:02}Z {line}" for n, line in enumerate(text.splitlines(True))
+        ),
         lambda text, root: "INFO started\n" + text.replace("\n", "\r\n"),
         lambda text, root: indent(text.replace(root, "/srv/app"), "web-1  | ", lambda _: True),
         lambda text, root: text.replace("ValueError", "\x1b[31mValueError\x1b[0m"),
@@ -44,7 +54,7 @@ def traceback_of(project, source):
 def test_a_traceback_gives_its_frames_and_its_cause(project, pasted):
     answer = project.json("explain", pasted(traceback_of(project, SHOP), str(project.root)))
     found = answer["diagnostic"]
-    assert (found["name"], found["message"]) == ("ValueError", "no price\nfor this")
+    assert (found["name"], found["message"]) == ("ValueError", "ValueError: no price\nfor this")
     assert [(f["line"], f["function"]) for f in found["frames"]] == [(6, "<module>"), (5, "load")]
     assert place_of(answer)[0] == "shop/main.py"
     assert (found["causedBy"]["name"], found["causedBy"]["frames"][0]["line"]) == ("KeyError", 3)
@@ -74,6 +84,18 @@ def test_a_browser_s_stack(project, frame):
     answer = project.json("explain", f"Uncaught TypeError: cart.items is undefined\n{frame}")
     assert answer["diagnostic"]["code"] == "NIFRA_UNDEFINED_VALUE"
     assert place_of(answer) == ("web/src/cart.ts", "cart.items.length;")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "NoReverseMatch at /a/\nNo x.",
+        "Exception Type: NoReverseMatch at /a/\nException Value: No x.",
+    ],
+)
+def test_django_s_error_page(text):
+    problem = parse_traceback(text, Path(), [])
+    assert (problem.name, problem.message) == ("NoReverseMatch", "No x.")
 
 
 def test_a_frame_opens_only_the_project_s_source_and_shows_no_secret(project, tmp_path):
@@ -107,6 +129,16 @@ FAILURES = {
     "MISSING_MIDDLEWARE": "fastapi.Request({'type': 'http'}).session",
     "TEMPLATE_TAG": "import jinja2; jinja2.Template('{{ a | absent }}')",
     "UNDEFINED_NAME": "absent",
+    "PYDANTIC_1": "from pydantic import BaseSettings",
+    "PLAIN_SQL": "engine.connect().execute('SELECT 1')",
+    "DUPLICATE_TABLE": "m = sa.MetaData(); [sa.Table('t', m, sa.Column('a')) for m in (m, m)]",
+    "RESPONSE_BODY": "fastapi.FastAPI().get('/', status_code=204, response_model=int)(lambda: 1)",
+    "FORWARD_REFERENCE": "pydantic.create_model('A', b=('Absent', ...))(b=1)",
+    "LATE_SETUP": "a = flask.Flask('a'); a.test_client().get('/'); a.route('/')",
+    "NO_SUCH_ATTRIBUTE": "engine.absent",
+    "ARGUMENTS": "(lambda request: 1)()",
+    "MISSING_FILE": "from starlette.staticfiles import StaticFiles; StaticFiles(directory='no')",
+    "BAD_JSON": "flask.json.loads('<html>')",
     "UNHANDLED": "1 / 0",
 }
 

@@ -88,7 +88,8 @@ def test_errors_are_grouped_counted_and_placed(dev):
     (error,) = dev.errors("--since", cursor)
     assert (error["category"], error["source"], error["count"]) == ("api", "server", 3)
     assert (error["requestId"], error["stale"]) == (ids[-1], False)
-    assert (error["diagnostic"]["name"], error["diagnostic"]["message"]) == ("KeyError", "'key 2'")
+    assert error["diagnostic"]["name"] == "KeyError"
+    assert error["diagnostic"]["message"] == "KeyError: 'key 2'"
     assert place_of(error) == ("work.py", 'return {"a": 1}[f"key {n}"]')
     assert error["diagnostic"]["codeframe"]["column"] == 12
     first = dev.trace(ids[0])
