@@ -6,7 +6,7 @@ from ...core.diagnostics import Record
 from ...core.errors import NifraError
 from ...runtime.dev.records import Category, Diagnosis
 from ..command import Command, Context, Input, argument, option
-from ..feed import NOTICE, describe_diagnosis
+from ..feed import NEVER_RAN, NOTICE, describe_diagnosis
 from ..terminal import styled
 
 _LONGEST_TEXT = 200_000
@@ -23,6 +23,7 @@ class ExplainResult(Record, kw_only=True):
     category: Category | None = None
     request_id: str | None = None
     stale: bool | None = None
+    note: str | None = None
     untrusted: bool
     notice: str
 
@@ -36,13 +37,15 @@ def run(wanted: ExplainInput, context: Context) -> ExplainResult:
     if wanted.error:
         diagnosis = _of_pasted(wanted.error, context)
         return ExplainResult(diagnostic=diagnosis, untrusted=True, notice=NOTICE)
-    errors = read_feed(context.workspace.root).feed.errors
+    reading = read_feed(context.workspace.root)
+    errors = reading.feed.errors
     latest = max(errors, key=lambda error: (not error.stale, error.seq), default=None)
     error = errors.get(wanted.id) if wanted.id else latest
     if error is None:
         if wanted.id:
             raise NifraError(f"The feed has no error `{wanted.id[:80]}`.", "`errors` lists them.")
-        return ExplainResult(diagnostic=None, untrusted=True, notice=NOTICE)
+        note = "The feed holds no error." if reading.has_run else NEVER_RAN
+        return ExplainResult(diagnostic=None, note=note, untrusted=True, notice=NOTICE)
     return ExplainResult(
         diagnostic=error.diagnostic,
         id=error.id,
@@ -69,7 +72,7 @@ def _of_pasted(text: str, context: Context) -> Diagnosis:
         )
     root = context.workspace.root
     files = Revision(root).files
-    problem = parse_traceback(text.encode(errors="replace").decode(), root, files)
+    problem = parse_traceback(text, root, files)
     # An app in a folder below has .env files of its own.
     env_files = [root / file for file in files if is_env_file(file)]
     return diagnose(problem, root, Redactor.for_project(root, env_files))
@@ -77,7 +80,7 @@ def _of_pasted(text: str, context: Context) -> Diagnosis:
 
 def render(result: ExplainResult, wanted: ExplainInput, context: Context) -> Iterator[str]:
     if result.diagnostic is None:
-        yield "The feed holds no error."
+        yield result.note or ""
         return
     yield from describe_diagnosis(result.diagnostic)
     if result.stale:

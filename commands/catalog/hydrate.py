@@ -88,6 +88,8 @@ def _load(
         note = "Nothing is known: it is not an HTML page of this app, or its CSP allows no script."
     landed = urlsplit(visit.url)._replace(query="", fragment="").geturl().removeprefix(server.url)
     has_moved = landed and unquote(landed) != unquote(urlsplit(server.url + wanted.path).path)
+    trace = feed.traces.get(visit.request)  # whose path is without its route's tokens
+    landed = trace.path.partition("?")[0] if trace else Redactor.for_project(root).text(landed)
     shown, omitted = page(errors, PagedInput(), context.budget and context.budget // 2)
     return HydrateResult(
         ok=not (errors or note) and (visit.status or 500) < 400,
@@ -95,7 +97,7 @@ def _load(
         request_id=visit.request,
         errors=shown,
         logs=[line for line in feed.logs if line.request_id in visit.requests][-_MOST_LOGS:],
-        redirected_to=Redactor.for_project(root).text(landed)[:300] if has_moved else None,
+        redirected_to=landed[:300] if has_moved else None,
         note=note,
         omitted=omitted and Omitted(omitted.count, "Mend these first, and ask again."),
         untrusted=True,

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -18,6 +19,7 @@ from ..paging import Omitted
 from ..terminal import plain, styled
 
 _MOST_LOGS = 20
+_ORIGIN = re.compile(r"^https?://[^/?]*")
 _WORTH_TELLING = ("SELECT", "WITH", "INSERT", "UPDATE", "DELETE")
 
 
@@ -45,13 +47,14 @@ class InspectResult(FeedAnswer, kw_only=True):
 def run(wanted: InspectInput, context: Context) -> InspectResult:
     """Trace each request under `nifra dev`: route, status, time, errors, logs, SQL, repeats."""
     selection = Selection(wanted, context)
+    path = wanted.path and "/" + _ORIGIN.sub("", wanted.path).removeprefix("/")
     logs: dict[str | None, list[LogEntry]] = {}
     for line in selection.feed.logs:
         logs.setdefault(line.request_id, []).append(line)
     traces = [
         _in_full(trace, logs.get(trace.request_id, []))
         for trace in filter(selection.admits, selection.feed.traces)
-        if _is_at(trace, wanted.path)
+        if _is_at(trace, path)
     ]
     return InspectResult(traces=selection.newest(traces), **selection.fields())
 
@@ -84,6 +87,8 @@ def _hint(sql: str) -> str:
 
 
 def render(result: InspectResult, wanted: InspectInput, context: Context) -> Iterator[str]:
+    if not result.traces:
+        yield "No requests."
     for trace in result.traces:
         route = f"  {trace.route}" if trace.route and trace.route != trace.path else ""
         yield describe_request(trace) + styled(route, "quiet")

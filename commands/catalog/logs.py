@@ -18,7 +18,7 @@ class LogsResult(FeedAnswer, kw_only=True):
 
 def run(wanted: LogsInput, context: Context) -> LogsResult:
     """List what the server and the browser printed under `nifra dev`, with request ids."""
-    named = (text.lower().replace("warning", "warn") for text in wanted.level)
+    named = (_as_levels(text) for text in wanted.level)
     levels, text = chosen(named, get_args(Level), "level"), wanted.grep.casefold()
     selection = Selection(wanted, context)
     lines = [
@@ -31,8 +31,13 @@ def run(wanted: LogsInput, context: Context) -> LogsResult:
     return LogsResult(logs=selection.newest(lines), **selection.fields())
 
 
+def _as_levels(text: str) -> str:
+    """Python's own names are taken too."""
+    return text.lower().replace("warning", "warn").replace("critical", "error")
+
+
 def render(result: LogsResult, wanted: LogsInput, context: Context) -> Iterator[str]:
-    yield from map(describe_log, result.logs)
+    yield from map(describe_log, result.logs) if result.logs else ["No lines."]
     yield from describe_footer(result)
 
 

@@ -19,7 +19,6 @@ import msgspec
 from ...analyzers.typecheck.inputs import stamp_of
 from ...core.cache import STATE_FOLDER
 from ...core.diagnostics import Record
-from ...core.errors import NifraError
 from ..records import Problem
 from .diagnosis import advised
 from .feed import Feed
@@ -45,6 +44,7 @@ class Address(Record):
 class Reading(NamedTuple):
     feed: Feed
     address: Address | None  # of the server that answered as itself
+    has_run: bool = True
 
 
 def proof_of(address: Address, root: Path, role: str, nonce: str) -> str:
@@ -95,11 +95,7 @@ def read_feed(root: Path) -> Reading:
         return reading
     log = read_log(root)
     if log is None:
-        raise NifraError(
-            f"`nifra dev` has not run in {root}, so there is no feed.",
-            "Start it in a terminal or in the background, and use the app. "
-            "For a single request, `nifra run` gives logs and errors without it.",
-        )
+        return Reading(Feed(), None, has_run=False)
     from .revision import Revision
 
     feed = Feed(log)

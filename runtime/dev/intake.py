@@ -1,17 +1,16 @@
 """What the app and its pages report, on its way into the feed. Nothing passes unredacted."""
 
 import re
-from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ...core.redaction import Redactor
-from ...core.secret_patterns import is_credential_name
+from ...core.redaction import MASK, Redactor
 from ..records import Problem
-from ..transcript import Widened, excerpt, redacted_start
+from ..transcript import excerpt, redacted_start
+from .credentials import Credentials, before_routing, fields_of_body, fields_of_query
 from .diagnosis import diagnose
 from .feed import Feed, now
 from .records import Category, Change, ErrorEntry, Level, LogEntry, Source, Statement, Trace
@@ -25,8 +24,6 @@ _LONGEST_OUTPUT = 100_000  # of one write, or of one line that is written in pie
 _LONGEST_PATH = 300
 _LONGEST_SQL = 600
 _MOST_OPEN_LINES = 1000
-_MOST_REMEMBERED = 1000
-_SHORTEST_CREDENTIAL = 8
 _PARAMETER = re.compile(
     r"\(\?P<(\w+)>(?:[^()]|\([^()]*\))*\)|<(?:[^<>:]*:)?(\w+)>|\{(\w+)(?::\w+)?\}|(?<=/)\^|\$$"
 )
@@ -44,10 +41,10 @@ class Intake:
     def __init__(self, feed: Feed, root: Path, show: Callable[[Entry], None]) -> None:
         self.feed = feed
         self.redactor = Redactor()
-        self.unanswered: set[str] = set()
+        self.unanswered: dict[str, str] = {}  # each with its path, as it was asked for
         self._root = root
         self._show = show
-        self._credentials: OrderedDict[str, dict[str, str] | Redactor] = OrderedDict()
+        self._credentials = Credentials()
         self._open_lines: dict[tuple[str | None, object, str], str] = {}
 
     def take(self, message: dict[str, Any]) -> None:
@@ -56,6 +53,10 @@ class Intake:
             self._begin(message["request"], message)
         elif kind == "end":
             self._end(message["request"], message)
+        elif kind == "parameters":
+            self._credentials.note(message["request"], message["values"].items())
+        elif kind == "body":
+            self._credentials.note(message["request"], fields_of_body(message["text"]))
         elif kind == "output":
             stream = "stdout" if message["fd"] == 1 else "stderr"
             self.printed(stream, message["text"], request, message["thread"])
@@ -112,7 +113,8 @@ class Intake:
         if page:
             page = excerpt(page, _LONGEST_PATH, redactor.text)
         elif trace and category in ("page", "ssr"):
-            page = trace.path.partition("?")[0]
+            path = self.unanswered.get(trace.request_id, trace.path).partition("?")[0]
+            page = excerpt(path, _LONGEST_PATH, redactor.text)
         diagnosis = diagnose(problem, self._root, redactor)
         entry = self.feed.add_error(category, source, diagnosis, request, page)
         self._show(entry)
@@ -139,18 +141,15 @@ class Intake:
         self._show(entry)
 
     def _begin(self, request: str, message: dict[str, Any]) -> None:
-        if message["headers"]:
-            self._credentials[request] = message["headers"]
-            if len(self._credentials) > _MOST_REMEMBERED:
-                self._credentials.popitem(last=False)
-        self.unanswered.add(request)
-        redactor = self._redactor(request) if "?" in message["path"] else self.redactor
+        target = self.unanswered[request] = message["path"]
+        self._credentials.note(request, [*fields_of_query(target), *message["headers"].items()])
+        redactor = self._redactor(request) if "?" in target else self.redactor
         trace = Trace(
             request_id=request,
             seq=self.feed.next_seq(),
             time=now(),
             method=message["method"][:20],
-            path=excerpt(message["path"], _LONGEST_PATH, redactor.text),
+            path=before_routing(excerpt(target, _LONGEST_PATH, redactor.text)),
             route=None,
             status=None,
             duration_ms=None,
@@ -160,11 +159,12 @@ class Intake:
 
     def _end(self, request: str, message: dict[str, Any]) -> None:
         self.finish_lines(request)
-        is_first = request in self.unanswered
-        self.unanswered.discard(request)
+        target = self.unanswered.pop(request, None)
         trace = self.feed.traces.get(request)
         if trace is None:
             return
+        if target and (MASK in trace.path or request in self._credentials):
+            trace.path = excerpt(target, _LONGEST_PATH, self._redactor(request).text)
         trace.seq, trace.status = self.feed.next_seq(), message["status"] or None
         trace.duration_ms = message.get("duration")
         trace.route = message["route"] and _plain_route(message["route"][:_LONGEST_PATH])
@@ -176,24 +176,11 @@ class Intake:
             path = trace.route or trace.path.partition("?")[0]
             problem = Problem("ServerError", f"{trace.method} {path} answered 500.")
             self.error("page" if message.get("page") else "api", problem, request)
-        if is_first:
+        if target is not None:
             self._show(trace)
 
     def _redactor(self, request: str | None) -> Redactor:
-        """It also knows the credentials that this request carried, which the app may print."""
-        known = self._credentials.get(request or "", self.redactor)
-        if isinstance(known, dict):
-            secrets = (s for s in _credentials_in(known) if len(s) >= _SHORTEST_CREDENTIAL)
-            known = self._credentials[request or ""] = Widened(self.redactor, secrets)
-        return known
-
-
-def _credentials_in(headers: dict[str, str]) -> Iterator[str]:
-    for name, value in headers.items():
-        if name == "cookie":
-            yield from (pair.partition("=")[2].strip(' "') for pair in value.split(";")[:50])
-        elif is_credential_name(name):
-            yield value.rpartition(" ")[2]  # without its scheme
+        return self._credentials.redactor(self.redactor, request)
 
 
 def _plain_route(written: str) -> str:

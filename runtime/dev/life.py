@@ -108,9 +108,9 @@ class AppLife:
         self._intake.unanswered.clear()
 
     async def _restart(self, *, has_changed: bool) -> None:
+        await self._stop("starting")
         if has_changed and self._loaded:
             self._say("A file has changed. Reloading.")
-        await self._stop("starting")
         self._failure, self._loaded = None, self.revision.of_the_server
         self._elsewhere = {str(path): stamp_of(path) for path in self._plan.env_files}
         if has_changed:

@@ -6,7 +6,7 @@ import json
 import os
 import socket
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -58,15 +58,14 @@ class AppProcess:
 
     def drain(self) -> int:
         """Take what has been written so far. Gives its size."""
-        size = 0
-        for pipe, name in [*self._pipes.items()]:
-            with suppress(BlockingIOError):
-                for _ in range(_MOST_READS):
-                    if pipe not in self._pipes:
-                        break
-                    size += len(data := os.read(pipe, _CHUNK_BYTES))
-                    self._take(pipe, name, data)
-        return size
+        reads = [
+            (pipe, name, data) for pipe, name in self._pipes.items() for data in _waiting_in(pipe)
+        ]
+        # The channel is read last and taken first: it names the secrets that raw text may hold.
+        reads.sort(key=lambda read: read[1] != _CHANNEL if read[2] else 2)  # the ends come last
+        for pipe, name, data in reads:
+            self._take(pipe, name, data)
+        return sum(len(data) for _, _, data in reads)
 
     async def stop(self) -> None:
         """The lifespan gets a moment to end."""
@@ -123,3 +122,12 @@ class AppProcess:
         self.drain()
         self.close()
         self._on_message({"kind": "exit", "ending": ending, "stderr": self._stderr})
+
+
+def _waiting_in(pipe: int) -> Iterator[bytes]:
+    """Its end is an empty piece."""
+    with suppress(BlockingIOError):
+        for _ in range(_MOST_READS):
+            yield (data := os.read(pipe, _CHUNK_BYTES))
+            if not data:
+                return

@@ -299,6 +299,18 @@ def test_the_oldest_python_needs_only_its_standard_library(project):
         assert (len(trace["logs"]), len(trace["errors"]), trace["sql"][0]["count"]) == (1, 1, 1)
 
 
+def test_where_it_never_ran_the_answers_are_empty_and_say_so(project):
+    project.write(bare())
+    for command, field in (("errors", "errors"), ("logs", "logs"), ("inspect", "traces")):
+        answer = project.json(command)
+        assert (answer[field], answer["running"], answer["cursor"]) == ([], False, 0)
+        assert "has not run" in answer["note"]
+    for command in ("errors", "explain"):
+        result = project.run(command)
+        assert result.exit_code == 0 and "has not run" in result.output
+    assert "no trace of r7" in project.json("logs", "--request-id", "r7")["note"]
+
+
 def test_wrong_use_is_refused_with_a_remedy(project):
     def refusal(*arguments):
         result = project.run(*arguments)
@@ -306,7 +318,7 @@ def test_wrong_use_is_refused_with_a_remedy(project):
         return result.output
 
     project.write(bare())
-    assert "has not run" in refusal("errors")
+    assert "such as r12" in refusal("logs", "--request-id", "12")
     assert "no dev server on this machine" in refusal("dev", "--frontend", "http://example.com")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in refusal("dev", "--port", str(taken.getsockname()[1]))
@@ -334,5 +346,8 @@ async def test_the_tools_find_the_server_and_fit_their_answers(project):
             assert len((await nifra.call("nifra_logs", level=["warn"], grep="OOP"))["logs"]) == 1
             (trace,) = (await nifra.call("nifra_inspect", path="/cart"))["traces"]
             assert trace["logsOmitted"]["count"] == 381
+            for path in ("cart", f"{dev.url}/cart/1"):
+                assert (await nifra.call("nifra_inspect", path=path))["traces"] == [trace]
+            assert (await nifra.call("nifra_logs", level=["CRITICAL"]))["logs"] == []
             assert (await nifra.call("nifra_inspect", path="/car"))["traces"] == []
             assert (await nifra.call("nifra_explain"))["id"] == errors["errors"][0]["id"]

@@ -10,7 +10,7 @@ from .page import Headers, Page, page_for, readable_encodings
 from .policy import REPORT_PATH, verdict_on_report
 from .routes import note_route
 from .ties import CURRENT, Served
-from .watcher import REQUEST_ID, Watcher
+from .watcher import REQUEST_ID, Watcher, length_of_fields
 
 _STARTS = {"http.response.start": 0, "websocket.http.response.start": 0, "websocket.accept": 101}
 
@@ -46,6 +46,9 @@ async def serve_watched(app: Any, watcher: Watcher, scope: Any, receive: Any, se
         others = [pair for pair in scope["headers"] if pair[0] != b"accept-encoding"]
         scope["headers"] = [*others, *encoded([("accept-encoding", encodings)])]
     served = watcher.open(method, target_of(scope), headers)
+    served.routing = scope
+    if length_of_fields(headers):
+        receive = _noting_body(watcher, served, receive)
     response = _Response(watcher, served, scope, send)
     token = CURRENT.set(served)
     try:
@@ -61,6 +64,19 @@ async def serve_watched(app: Any, watcher: Watcher, scope: Any, receive: Any, se
         watcher.close(served)
         served.handled, served.reported = None, []
         CURRENT.reset(token)
+
+
+def _noting_body(watcher: Watcher, served: Served, receive: Any) -> Any:
+    body = bytearray()
+
+    async def noting() -> Message:
+        event = await receive()
+        body.extend(event.get("body", b""))
+        if event["type"] == "http.request" and not event.get("more_body"):
+            watcher.note_body(served, bytes(body))
+        return event
+
+    return noting
 
 
 async def _take_report(watcher: Watcher, status: int, receive: Any, send: Any) -> None:
@@ -98,7 +114,7 @@ class _Response:
                 self._watcher.remember_page(served)
                 return
             if status == 101 or any("event-stream" in value for _, value in own):
-                self._tell_status()
+                self._watcher.tell_status(served)
         elif kind == "http.response.body":
             is_last = not event.get("more_body")
             if is_last:
@@ -113,8 +129,3 @@ class _Response:
             start, self._start = self._start, None
             await self._send({**start, "headers": encoded(page.headers)})
         await self._send(event)
-
-    def _tell_status(self) -> None:
-        """A socket or a stream of events may stay open for hours."""
-        served = self._served
-        self._watcher.send(kind="end", request=served.id, status=served.status, route=served.route)

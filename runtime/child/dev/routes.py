@@ -9,15 +9,15 @@ from typing import Any
 
 from .ties import CURRENT, Served
 
+_Match = tuple[Any, Any, Any]  # a route, its handler, and the values of its parameters
+
 
 def watch_routers() -> None:
     """After the app is imported. These two leave no trace in the scope or the environ."""
     if routing := sys.modules.get("werkzeug.routing"):
         _note(routing.MapAdapter, "match", _of_werkzeug)
     if handlers := sys.modules.get("django.core.handlers.base"):
-        _note(
-            handlers.BaseHandler, "resolve_request", lambda found: (f"/{found.route}", found.func)
-        )
+        _note(handlers.BaseHandler, "resolve_request", _of_django)
 
 
 def note_route(served: Served, scope: Any) -> None:
@@ -26,10 +26,15 @@ def note_route(served: Served, scope: Any) -> None:
         served.route, served.handler = _route_in(scope), scope.get("endpoint")
 
 
-def _of_werkzeug(found: Any) -> tuple[str | None, Any]:
+def _of_django(found: Any) -> _Match:
+    return f"/{found.route}", found.func, found.kwargs
+
+
+def _of_werkzeug(found: Any) -> _Match:
     flask = sys.modules.get("flask")
     views: Any = flask.current_app.view_functions if flask and flask.has_app_context() else {}
-    return getattr(found[0], "rule", None), views.get(getattr(found[0], "endpoint", None))
+    rule, values = found
+    return getattr(rule, "rule", None), views.get(getattr(rule, "endpoint", None)), values
 
 
 def _route_in(scope: Any) -> str | None:
@@ -49,7 +54,7 @@ def _route_in(scope: Any) -> str | None:
     return "/".join(names.get(part, part) for part in str(scope["path"]).split("/"))
 
 
-def _note(holder: object, name: str, route_of: Callable[[Any], tuple[str | None, Any]]) -> None:
+def _note(holder: object, name: str, route_of: Callable[[Any], _Match]) -> None:
     original = getattr(holder, name)
 
     @functools.wraps(original)
@@ -57,7 +62,8 @@ def _note(holder: object, name: str, route_of: Callable[[Any], tuple[str | None,
         found = original(*arguments, **keywords)
         served = CURRENT.get()
         if served and served.route is None:
-            served.route, served.handler = route_of(found)
+            served.route, served.handler, values = route_of(found)
+            served.routing = {"path_params": values}
         return found
 
     setattr(holder, name, noting)

@@ -29,6 +29,8 @@ class Served:
         self.status = 0
         self.route: str | None = None
         self.handler: Any = None
+        self.routing: Any = {}  # gets `path_params` from the router, as an ASGI scope does
+        self.told_parameters: object = None
         self.duration: float | None = None  # in milliseconds, once it is answered
         self.handled: BaseException | None = None
         self.reported: list[BaseException] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import io
 import itertools
 import logging
 import re
@@ -11,8 +12,11 @@ import threading
 import time
 import traceback
 from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from types import FrameType
 from typing import Any
+from uuid import UUID
 
 from ..capture import Capture
 from ..channel import Channel
@@ -23,7 +27,11 @@ REQUEST_ID = "x-nifra-request-id"
 UNROUTED = "x-nifra-unrouted"  # tells nifra's proxy that the frontend may have this path
 UNWATCHED = "x-nifra-unwatched"  # marks nifra's own requests, for source maps
 
-_MAY_BE_SECRET = re.compile(r"auth|cookie|key|token|secret|pass|session|jwt|credential")
+_MAY_BE_SECRET = re.compile(
+    r"auth|cookie|key|token|secret|pass|session|jwt|credential|pwd|otp|cv[vc]|code|sig"
+)
+_HAS_FIELDS = re.compile(r"json|form-urlencoded|form-data")
+_LONGEST_BODY = 32_000
 _TEMPLATE_ENGINES = ("jinja2", "django.template", "mako", "chameleon")
 _PAGE_MAKERS = frozenset(
     {"render", "render_template", "render_template_string", "TemplateResponse", "HTMLResponse"}
@@ -46,6 +54,8 @@ class _Tagging(Channel):
 
     def send(self, **message: Any) -> None:
         served = CURRENT.get()
+        if served:
+            _tell_parameters(self._channel.send, served)
         self._channel.send(request=served and served.id, thread=threading.get_ident(), **message)
 
 
@@ -57,13 +67,39 @@ class Watcher(Capture):
         self._ids = map(f"{prefix}{{}}".format, itertools.count(first))
         self._pages: deque[tuple[str, bytearray]] = deque(maxlen=_MOST_PAGES)
         self._unowned: deque[BaseException] = deque(maxlen=4)
+        self._streams: dict[int, list[Any]] = {}  # kept, since one that is collected closes
+
+    def install(self) -> None:
+        super().install()
+        self._streams = {1: [sys.stdout.buffer, sys.stdout], 2: [sys.stderr.buffer, sys.stderr]}
+
+    def _reclaim_streams(self) -> None:
+        """An app's own wrapper of the console would bypass us, or flush under another request."""
+        for fd, streams in self._streams.items():
+            name = "stdout" if fd == 1 else "stderr"
+            theirs = getattr(sys, name)
+            if theirs is not streams[-1] and type(theirs) is io.TextIOWrapper:
+                with suppress(OSError, ValueError):
+                    if theirs.fileno() == fd:
+                        theirs.flush()
+                        ours = io.TextIOWrapper(
+                            streams[0], "utf-8", "backslashreplace", write_through=True
+                        )
+                        streams += theirs, ours
+                        setattr(sys, name, ours)
 
     def open(self, method: str, target: str, headers: dict[str, str]) -> Served:
+        self._reclaim_streams()
         served = Served(next(self._ids), headers)
         if UNWATCHED not in headers:
             secrets = {name: text for name, text in headers.items() if _MAY_BE_SECRET.search(name)}
             self.send(kind="begin", request=served.id, method=method, path=target, headers=secrets)
         return served
+
+    def note_body(self, served: Served, body: bytes) -> None:
+        text = body.decode(errors="replace")
+        if _MAY_BE_SECRET.search(text.lower()):
+            self.send(kind="body", request=served.id, text=text)
 
     def respond(self, served: Served, status: int) -> list[tuple[str, str]]:
         """The headers to add."""
@@ -83,6 +119,7 @@ class Watcher(Capture):
         """
         if served.duration is None:
             served.duration = round((time.perf_counter() - served.started) * 1000, 2)
+        _tell_parameters(self.send, served)
         while served.unsent:
             (thread, fd), data = served.unsent.popitem()
             text = data.decode(errors="replace")
@@ -98,6 +135,11 @@ class Watcher(Capture):
                 statements=[*served.statements.values()],
                 page=_wants_page(served),
             )
+
+    def tell_status(self, served: Served) -> None:
+        """A socket or a stream of events may stay open for hours."""
+        _tell_parameters(self.send, served)
+        self.send(kind="end", request=served.id, status=served.status, route=served.route)
 
     def remember_page(self, served: Served) -> None:
         self._pages.append((served.id, served.html))
@@ -177,6 +219,23 @@ class Watcher(Capture):
                 column = span[2] + 1 if span and span[2] is not None else None
             entry = entry.tb_next
         return column
+
+
+def length_of_fields(headers: dict[str, str]) -> int:
+    """Of a body that may hold a password, and is short enough to look into. Else 0."""
+    length = headers.get("content-length", "")
+    is_short = length.isdecimal() and len(length) < 9 and int(length) <= _LONGEST_BODY
+    return int(length) if is_short and _HAS_FIELDS.search(headers.get("content-type", "")) else 0
+
+
+def _tell_parameters(send: Callable[..., None], served: Served) -> None:
+    """Ahead of any text that may hold one."""
+    found = served.routing.get("path_params")
+    if found and found is not served.told_parameters:
+        served.told_parameters = found
+        named = {n: v for n, v in found.items() if _MAY_BE_SECRET.search(n.lower())}
+        if values := {n: str(v) for n, v in named.items() if isinstance(v, (str, int, UUID))}:
+            send(kind="parameters", request=served.id, values=values)
 
 
 def _definition_of(handler: Any) -> list[tuple[str, int, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any
@@ -10,7 +11,7 @@ from urllib.parse import quote
 from .page import Headers, Page, page_for, readable_encodings
 from .policy import REPORT_PATH, verdict_on_report
 from .ties import CURRENT
-from .watcher import REQUEST_ID, Watcher
+from .watcher import REQUEST_ID, Watcher, length_of_fields
 
 
 def serve_watched(app: Any, watcher: Watcher, environ: Any, start: Any) -> Iterator[bytes]:
@@ -32,6 +33,10 @@ def serve_watched(app: Any, watcher: Watcher, environ: Any, start: Any) -> Itera
     response = _Response(watcher, method, f"{path}?{query}" if query else path, headers, start)
     CURRENT.set(response.served)
     try:
+        if length := length_of_fields(headers):
+            body = environ["wsgi.input"].read(length)
+            environ["wsgi.input"] = io.BytesIO(body)
+            watcher.note_body(response.served, body)
         chunks = app(environ, response.start)
         try:
             for chunk in chunks:
