@@ -19,6 +19,10 @@ NEVER_RAN = (
     "`nifra dev` has not run in this project, so nothing was watched. Start it in the background "
     "and use the app, or send one request with `nifra run`."
 )
+_STARTING = (
+    "The app is still starting. Ask again. If it stays so, something blocks its import or its "
+    "lifespan, such as a server that it starts itself: see `logs`."
+)
 _BESIDE_THE_LIST = 300
 _TONES: dict[str, Tone] = {"warn": "warning", "error": "error"}
 
@@ -81,7 +85,7 @@ class Selection:
                 has_run and not address
             ),
             f"The feed has no trace of {request}.": request and not self.feed.traces.get(request),
-            "The app is still starting. Ask again.": address and state.app == "starting",
+            _STARTING: address and state.app == "starting",
             "`since` is past the end of this feed, and was ignored.": (
                 self._since != self._wanted.since
             ),

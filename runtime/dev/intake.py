@@ -14,6 +14,7 @@ from .credentials import Credentials, before_routing, fields_of_body, fields_of_
 from .diagnosis import diagnose
 from .feed import Feed, now
 from .records import Category, Change, ErrorEntry, Level, LogEntry, Source, Statement, Trace
+from .tracebacks import without_colour
 
 OF_THE_APP, OF_THE_FRONTEND = "r", "f"  # how the id of a request begins
 
@@ -99,7 +100,8 @@ class Intake:
     ) -> None:
         redactor = self._redactor(request)
         name = logger and excerpt(logger, _LONGEST_PATH, redactor.code)
-        self._add_line(level, excerpt(text, _LONGEST_LINE, redactor.text), name, request, source)
+        text = excerpt(without_colour(text), _LONGEST_LINE, redactor.text)
+        self._add_line(level, text, name, request, source)
 
     def error(
         self,
@@ -121,7 +123,8 @@ class Intake:
         return entry
 
     def _lines(self, stream: str, text: str, request: str | None) -> None:
-        for line in excerpt(text, _LONGEST_OUTPUT, self._redactor(request).text).splitlines():
+        text = excerpt(without_colour(text), _LONGEST_OUTPUT, self._redactor(request).text)
+        for line in text.splitlines():
             if line.strip():
                 self._add_line(stream, excerpt(line, _LONGEST_LINE, str), stream, request, "server")
 

@@ -70,6 +70,19 @@ def test_a_credential_in_a_path_a_query_or_a_body_is_hidden_where_it_stands_alon
     assert "planted" not in (project.root / ".nifra" / "dev-server.log").read_text()
 
 
+def test_sqlalchemy_s_errors_and_echo_keep_no_parameter(project):
+    insert = "sa.text('INSERT INTO users VALUES (:word)'), {'word': 'plan' + 'ted'}"
+    top = "import sqlalchemy as sa; engine = sa.create_engine('sqlite://', echo=True)"
+    project.write(bare(f"engine.connect().execute({insert})", top))
+    with serving(project) as dev:
+        dev.http.get("/")
+        (error,) = dev.errors()
+    assert "VALUES (?)]\n[parameters: [redacted]]" in error["diagnostic"]["message"]
+    assert "planted" not in (project.root / ".nifra" / "dev-server.log").read_text()
+    pasted = "NotNullViolation: no name\nDETAIL:  Failing row contains (1, null, planted)."
+    assert "planted" not in project.run("explain", pasted).output
+
+
 @pytest.mark.parametrize(
     "body",
     [

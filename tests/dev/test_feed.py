@@ -84,6 +84,14 @@ def test_a_statement_keeps_no_value(sql, shape):
     assert shape_of(sql) == shape
 
 
+def test_colours_are_dropped_and_hide_no_secret(tmp_path):
+    intake = intake_for(Feed(), tmp_path)
+    coloured = f"\x1b[31mkey\x1b[0m {SECRET[:6]}\x1b[1m{SECRET[6:]}"
+    intake.printed("stdout", f"{coloured}\n")
+    intake.log("info", coloured, None, None)
+    assert [line.text for line in intake.feed.logs] == ["key [redacted]"] * 2
+
+
 def test_source_maps():
     # Line 2 has: column 0 -> b.ts 3:1, column 4 unmapped, column 20 -> a.ts 2:17.
     flat = {"sourceRoot": "src/", "sources": ["a.ts", "b.ts"], "mappings": "AAAA;ACEA,I,gBDDgB"}

@@ -50,6 +50,22 @@ def test_route_lines_and_errors(project, name):
         assert dev.trace(dev.id_of("/shop/absent"))["route"] is None
 
 
+@pytest.mark.parametrize(
+    "app",
+    [
+        "from fastapi import FastAPI\napp = FastAPI()\napp.get('/')(lambda: sys.exit(3))",
+        "from flask import Flask\napp = Flask('a')\napp.get('/')(lambda: sys.exit(3))\n"
+        "app.run(port=0)",
+    ],
+    ids=["asgi", "wsgi that calls run"],
+)
+def test_an_exit_in_a_handler_is_an_error_of_its_request(project, app):
+    project.write({"app.py": f"import sys\n{app}"})
+    with serving(project) as dev:
+        assert dev.trace(dev.id_of("/"))["status"] == 500
+        assert [error["diagnostic"]["message"] for error in dev.errors()] == ["SystemExit: 3"]
+
+
 def test_django_s_asgi_app_is_served_where_it_names_one(project):
     settings = DJANGO["settings.py"] + "    ASGI_APPLICATION = 'served.app'\n"
     served = "from django.core.asgi import get_asgi_application\napp = get_asgi_application()"

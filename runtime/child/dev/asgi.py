@@ -53,7 +53,7 @@ async def serve_watched(app: Any, watcher: Watcher, scope: Any, receive: Any, se
     token = CURRENT.set(served)
     try:
         await app(scope, receive, response.send)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         note_route(served, scope)
         if "Disconnect" not in type(innermost(error)).__name__:  # a client may leave
             watcher.report(error)

@@ -6,6 +6,7 @@ import asyncio
 import faulthandler
 import functools
 import logging
+import os
 import socket
 import socketserver
 import sys
@@ -37,6 +38,7 @@ def serve(
     sock = socket.socket(fileno=listener)
     sock.set_inheritable(False)
     faulthandler.enable(2, all_threads=False)
+    os.environ["FLASK_RUN_FROM_CLI"] = "true"  # as `flask run` does, so that `app.run()` returns
     operations.prepare()
     ties.follow_into_threads(operations.sources)
     statements = Statements(operations.sources)

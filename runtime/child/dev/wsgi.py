@@ -45,7 +45,7 @@ def serve_watched(app: Any, watcher: Watcher, environ: Any, start: Any) -> Itera
         finally:
             if hasattr(chunks, "close"):
                 chunks.close()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if environ.get("werkzeug.socket") and isinstance(error, ConnectionError) and not error.args:
             raise  # how flask-sock tells the server that a socket is over
         watcher.report(error)
