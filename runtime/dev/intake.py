@@ -54,7 +54,7 @@ class Intake:
             self._begin(message["request"], message)
         elif kind == "end":
             self._end(message["request"], message)
-        elif kind == "parameters":
+        elif kind == "fields":
             self._credentials.note(message["request"], message["values"].items())
         elif kind == "body":
             self._credentials.note(message["request"], fields_of_body(message["text"]))

@@ -120,6 +120,23 @@ def test_without_a_dev_server_it_starts_one_and_leaves_nothing(project):
     assert not [*project.root.glob(".nifra/dev-*")]
 
 
+def test_a_new_cookie_and_the_token_of_a_redirect_are_hidden(project):
+    app = """
+        from flask import Flask, redirect
+        app = Flask(__name__)
+        app.add_url_rule("/", "start", lambda: redirect("/invite/planted1path"))
+
+        @app.get("/invite/<token>")
+        def invite(token):
+            page = "<script>console.log(document.cookie, location.pathname); null.x</script>"
+            return page, {"Set-Cookie": "sid=planted-cookie; Path=/"}
+    """
+    project.write({"app.py": app})
+    answer = hydrate(project, "/")
+    assert answer["redirectedTo"] == answer["errors"][0]["page"] == "/invite/[redacted]"
+    assert [line["text"] for line in answer["logs"]] == ["sid=[redacted] /invite/[redacted]"]
+
+
 def test_a_missing_browser_and_a_url_are_refused(project):
     project.write(bare())
     result = project.run("hydrate", "/", NIFRA_CHROMIUM="/nowhere/chromium")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -164,6 +165,17 @@ def test_kill_9_of_the_dev_server_leaves_its_log_and_no_process(project):
         answer = project.json("errors", "--since", str(cursor))
         assert (answer["ok"], answer["running"]) == (True, True)
         assert [(e["category"], e["stale"]) for e in answer["errors"]] == [("process", True)]
+
+
+def test_ctrl_c_ends_it_and_the_app_while_a_request_hangs(project):
+    project.write(bare('print("waiting"); threading.Event().wait()', "import threading"))
+    with serving(project) as dev, socket.create_connection(("127.0.0.1", dev.address["port"])) as s:
+        s.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        until(dev.lines)
+        app = dev.app
+        dev.process.send_signal(signal.SIGINT)
+        assert dev.process.wait(60) == 0 and are_gone([app])
+    assert (dev.errors(), dev.trace("r1")["status"]) == ([], None)
 
 
 def test_an_address_that_leads_to_another_process_is_not_trusted(project, tmp_path):

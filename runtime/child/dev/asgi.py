@@ -10,7 +10,7 @@ from .page import Headers, Page, page_for, readable_encodings
 from .policy import REPORT_PATH, verdict_on_report
 from .routes import note_route
 from .ties import CURRENT, Served
-from .watcher import REQUEST_ID, Watcher, length_of_fields
+from .watcher import Watcher, length_of_fields
 
 _STARTS = {"http.response.start": 0, "websocket.http.response.start": 0, "websocket.accept": 101}
 
@@ -104,8 +104,7 @@ class _Response:
             self._watcher.note_handled()
             note_route(served, self._scope)
             status = _STARTS[kind] or event["status"]
-            own = [pair for pair in decoded(event.get("headers") or ()) if pair[0] != REQUEST_ID]
-            headers = own + self._watcher.respond(served, status)
+            headers = self._watcher.respond(served, status, decoded(event.get("headers") or ()))
             event = {**event, "headers": encoded(headers)}
             if kind == "http.response.start":
                 self._page = page_for(served, self._scope["method"], status, headers)
@@ -113,7 +112,7 @@ class _Response:
                 self._start = event
                 self._watcher.remember_page(served)
                 return
-            if status == 101 or any("event-stream" in value for _, value in own):
+            if status == 101 or any("event-stream" in value for _, value in headers):
                 self._watcher.tell_status(served)
         elif kind == "http.response.body":
             is_last = not event.get("more_body")

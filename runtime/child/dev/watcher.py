@@ -21,6 +21,7 @@ from uuid import UUID
 from ..capture import Capture
 from ..channel import Channel
 from ..problems import Sources, innermost
+from .page import Headers
 from .ties import CURRENT, Served, run_for
 
 REQUEST_ID = "x-nifra-request-id"
@@ -101,16 +102,19 @@ class Watcher(Capture):
         if _MAY_BE_SECRET.search(text.lower()):
             self.send(kind="body", request=served.id, text=text)
 
-    def respond(self, served: Served, status: int) -> list[tuple[str, str]]:
-        """The headers to add."""
+    def respond(self, served: Served, status: int, headers: Headers) -> Headers:
+        """The app's headers, and ours."""
         served.status = status
+        cookies = [text.partition(";")[0] for name, text in headers if name.lower() == "set-cookie"]
+        if cookies:  # which the page may print
+            self.send(kind="fields", request=served.id, values={"cookie": ";".join(cookies)})
         if status >= 500 and served.handled and not served.reported:
             self.report(served.handled)
         added = [(REQUEST_ID, served.id)]
         route = served.route
         if self.has_frontend and (status == 404 if route is None else _CATCH_ALL.fullmatch(route)):
             added.append((UNROUTED, "1"))
-        return added
+        return [pair for pair in headers if pair[0] != REQUEST_ID] + added
 
     def close(self, served: Served) -> None:
         """Before the last byte leaves, so that whoever has the response can find its trace.
@@ -235,7 +239,7 @@ def _tell_parameters(send: Callable[..., None], served: Served) -> None:
         served.told_parameters = found
         named = {n: v for n, v in found.items() if _MAY_BE_SECRET.search(n.lower())}
         if values := {n: str(v) for n, v in named.items() if isinstance(v, (str, int, UUID))}:
-            send(kind="parameters", request=served.id, values=values)
+            send(kind="fields", request=served.id, values=values)
 
 
 def _definition_of(handler: Any) -> list[tuple[str, int, str]]:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from .page import Headers, Page, page_for, readable_encodings
 from .policy import REPORT_PATH, verdict_on_report
 from .ties import CURRENT
-from .watcher import REQUEST_ID, Watcher, length_of_fields
+from .watcher import Watcher, length_of_fields
 
 
 def serve_watched(app: Any, watcher: Watcher, environ: Any, start: Any) -> Iterator[bytes]:
@@ -82,12 +82,11 @@ class _Response:
             if self.has_left:
                 raise raised[1]
         number = int(status[:3])
-        own = [pair for pair in headers if pair[0] != REQUEST_ID]
-        self._status, self._headers = status, own + self._watcher.respond(self.served, number)
+        self._status, self._headers = status, self._watcher.respond(self.served, number, headers)
         self._page = page_for(self.served, self._method, number, self._headers)
         if self._page:
             self._watcher.remember_page(self.served)
-        lengths = (text for name, text in own if name.lower() == "content-length")
+        lengths = (text for name, text in headers if name.lower() == "content-length")
         self._missing = next((int(text) for text in lengths if text.isdecimal()), float("inf"))
         return self._write
 
