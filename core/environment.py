@@ -20,6 +20,7 @@ _TOOL_MARKS = (
     "pipx_metadata.json",
     "uv-receipt.toml",
 )
+_FRAMEWORKS = ("fastapi", "flask", "quart", "django", "litestar")
 _USUAL_NAMES = (".venv", "venv")
 
 
@@ -36,10 +37,16 @@ def find_interpreter(workspace: Workspace) -> Interpreter:
     for prefix, found_by in _environments(workspace.root):
         if not _is_for_a_tool(prefix) and (found := interpreter_in(prefix, found_by)):
             return found
+    own = _interpreter(Path(sys.executable), "nifra's own environment")
+    # nifra needs no framework, so one beside it is the app's: an MCP client activates nothing.
+    is_shared = any(
+        (folder / name).is_dir() for folder in own.site_packages for name in _FRAMEWORKS
+    )
     for python in on_path("python", "python3"):
-        if not _is_for_a_tool(_prefix_of(python)):
-            return _interpreter(python, "PATH")
-    return _interpreter(Path(sys.executable), "nifra's own environment")
+        prefix = _prefix_of(python)
+        if not _is_for_a_tool(prefix):
+            return own if is_shared and not _is_venv(prefix) else _interpreter(python, "PATH")
+    return own
 
 
 def installed_version(workspace: Workspace, distribution: str) -> str | None:

@@ -51,6 +51,11 @@ _SHAPES = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+# As SQLAlchemy writes them in an error or with `echo`, and Postgres for a row that it refuses.
+_SQL_VALUES = re.compile(
+    r"\[parameters: (.*[^\]\n])|Failing row contains (.+)"
+    r"|\[(?:generated in|cached since|no key|raw sql|insertmanyvalues)[^\]\n]{0,80}\] ([(\[{].+)"
+)
 # name=, "name": and the ('name', of a list of headers.
 _NAME = re.compile(
     r"""(?<![\w-])([\w-]++)(?:\\?["']\]?)?\ ?(?::\ {0,4}|=(?!=)\ ?)"""
@@ -78,8 +83,9 @@ def is_secret_variable(name: str) -> bool:
 
 
 def shapes_in(text: str) -> Iterator[Span]:
-    """Secrets that can be told by themselves."""
-    return (found.span(found.lastindex or 0) for found in _SHAPES.finditer(text))
+    """Secrets that can be told by themselves, and SQL values, among which one has no name."""
+    matches = (found for shape in (_SHAPES, _SQL_VALUES) for found in shape.finditer(text))
+    return (found.span(found.lastindex or 0) for found in matches)
 
 
 def named_values_in(text: str) -> Iterator[Span]:

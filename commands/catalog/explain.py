@@ -59,7 +59,6 @@ def run(wanted: ExplainInput, context: Context) -> ExplainResult:
 
 def _of_pasted(text: str, context: Context) -> Diagnosis:
     from ...core.redaction import Redactor
-    from ...runtime.dev.credentials import FeedRedactor
     from ...runtime.dev.diagnosis import diagnose
     from ...runtime.dev.revision import Revision, is_env_file
     from ...runtime.dev.tracebacks import parse_traceback
@@ -76,7 +75,7 @@ def _of_pasted(text: str, context: Context) -> Diagnosis:
     problem = parse_traceback(text, root, files)
     # An app in a folder below has .env files of its own.
     env_files = [root / file for file in files if is_env_file(file)]
-    return diagnose(problem, root, FeedRedactor(Redactor.for_project(root, env_files), ()))
+    return diagnose(problem, root, Redactor.for_project(root, env_files))
 
 
 def render(result: ExplainResult, wanted: ExplainInput, context: Context) -> Iterator[str]:

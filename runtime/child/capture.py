@@ -36,10 +36,11 @@ class Capture:
 
     def install(self) -> None:
         """Before the app is imported, so that it holds no other stream."""
-        sys.stdout, sys.stderr = (
+        # Kept here too: an app may wrap their buffers anew, which a collected wrapper would close.
+        sys.stdout, sys.stderr = self.streams = [
             io.TextIOWrapper(_Stream(fd, self), "utf-8", "backslashreplace", write_through=True)
             for fd in (1, 2)
-        )
+        ]
         _before(logging.Logger, "callHandlers", self._logged)
         handle = logging.Handler.handle
 

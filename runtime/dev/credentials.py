@@ -10,7 +10,7 @@ from itertools import islice
 from urllib.parse import parse_qsl
 
 from ...core.redaction import MASK, Redactor
-from ...core.secret_patterns import Span, is_credential_name
+from ...core.secret_patterns import is_credential_name
 from ..transcript import Widened
 
 Field = tuple[str, str]
@@ -24,19 +24,6 @@ _VAGUE_NAMES = ("code", "key", "sig", "signature")  # a credential only with a v
 _RANDOM = re.compile(r"(?=\D*\d)\S{16}")
 _MAY_BE_A_TOKEN = re.compile(r"(?<=/)(?=[^/]*[\dA-Z])[^/]{8,}")
 _FORM_PART = re.compile(r'; name="([^"\r\n]{1,80})"\r\n\r\n([^\r\n]*)')
-# As SQLAlchemy writes them in an error or with `echo`, and Postgres for a row that it refuses.
-_SQL_VALUES = re.compile(
-    r"\[parameters: (.*[^\]\n])|Failing row contains (.+)"
-    r"|\[(?:generated in|cached since|no key|raw sql|insertmanyvalues)[^\]\n]{0,80}\] ([(\[{].+)"
-)
-
-
-class FeedRedactor(Widened):
-    """It also hides the values of SQL statements, where a password stands without its name."""
-
-    def spans(self, text: str) -> Iterator[Span]:
-        yield from super().spans(text)
-        yield from (found.span(found.lastindex or 0) for found in _SQL_VALUES.finditer(text))
 
 
 class Credentials:
@@ -83,7 +70,7 @@ def before_routing(target: str) -> str:
 
 @lru_cache(maxsize=32)
 def _widened(base: Redactor, secrets: frozenset[str]) -> Redactor:
-    return FeedRedactor(base, secrets)
+    return Widened(base, secrets)
 
 
 def _credentials_in(fields: Iterable[Field]) -> Iterator[str]:

@@ -106,3 +106,15 @@ def test_installed_version(root: Path) -> None:
     assert find_interpreter(workspace).site_packages == (packages,)
     assert installed_version(workspace, "flask-login") == "0.6.3"
     assert installed_version(workspace, "flask") is None
+
+
+def test_nifra_installed_beside_a_framework_wins_over_a_bare_python(root, monkeypatch):
+    bare = root.parent / "bin"
+    bare.mkdir()
+    (bare / "python").symlink_to(Path(sys.executable).resolve())
+    monkeypatch.setenv("PATH", str(bare))
+    assert find_interpreter(open_workspace(root)).path == Path(sys.executable)
+    monkeypatch.setattr(
+        sys, "executable", str(make_venv(root.parent.parent / "own") / "bin/python")
+    )
+    assert find_interpreter(open_workspace(root)).path == bare / "python"

@@ -168,3 +168,20 @@ async def test_pages_of_html_and_of_openapi_add_up_to_the_whole(project):
     assert next(iter(second["document"]["paths"])) == f"/things/{count}/x"
     assert sorted(one["document"]["components"]["schemas"]) == ["Inner7", "Thing7"]
     assert len(json.loads(project.run("openapi").stdout)["paths"]) == 370
+
+
+def test_an_app_that_wraps_stdout_anew_and_prints_sql_values(project):
+    source = """
+        import gc, io, sys
+        from flask import Flask
+        sys.stdout = io.TextIOWrapper(sys.stdout.buffer, line_buffering=True)
+        gc.collect()
+        app = Flask(__name__)
+        @app.get("/")
+        def home():
+            print("[parameters: ('ada', 'correct horse')]")
+            return "ok"
+    """
+    project.write({"app.py": source})
+    answer = project.json("run", "GET", "/")
+    assert (answer["status"], answer["logs"][0]["text"]) == (200, "[parameters: [redacted]]")
