@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections import Counter
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -53,5 +54,5 @@ def same_errors(report: dict[str, Any], expected: Errors) -> None:
 
 
 def _gist(diagnostic: dict[str, Any]) -> str:
-    """The first words: nifra adds to the end of a message."""
-    return " ".join(diagnostic["message"].split()[:2])
+    """The first words: nifra adds to the end, and how pyright names a module varies."""
+    return " ".join(re.sub(r"\w+\.(?=\w)", "", diagnostic["message"]).split()[:2])
