@@ -8,12 +8,12 @@ from typing import NamedTuple
 from ..core.files import SourceFile, digest_of, is_test_file
 from ..core.suggest import nearest
 from .analysis import Analysis
+from .contracts.model import PATH_PARAMETER, shape_of
 from .openapi_files import MANIFEST, NAMES, Listing, read_listing
 from .overview import is_page
 from .routes.model import Route
 from .routes.registry import Include, Router
 
-_PARAMETER = re.compile(r"\{[^}]*\}")
 _SELF_DESCRIBING = ("fastapi", "litestar", "ninja")  # their documents list all that is not hidden
 _EVERYONES = re.compile(r"/?(health\w*|ping|status|ready\w*|live\w*|metrics|version)?")
 
@@ -59,7 +59,7 @@ def moves_in(drift: Drift) -> dict[str, str] | None:
             path
             for path in gone.keys() - listed - moved.keys()
             if gone[path] == methods
-            and _PARAMETER.findall(path) == _PARAMETER.findall(target)
+            and PATH_PARAMETER.findall(path) == PATH_PARAMETER.findall(target)
             and _is_same_operation(path, target, listing.ids.get(path, ""), handlers)
         ]
         if len(alike) != 1 or target in listed:
@@ -198,4 +198,4 @@ def _is_known(analysis: Analysis, path: str) -> bool:
 
 
 def _shape(path: str) -> str:
-    return _PARAMETER.sub("{}", path).rstrip("/") or "/"
+    return shape_of(path).rstrip("/") or "/"

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -112,19 +113,30 @@ def _is_asset(path: str, name: str) -> bool:
     return len(sample) > _MINIFIED_LINE * (sample.count(b"\n") + 3)
 
 
-def _walk(workspace: Workspace) -> list[str]:
-    root = workspace.root
+def unignored(
+    root: Path, exclude: Iterable[str], is_skipped: Callable[[Path], bool], *, hidden: bool = False
+) -> Iterable[Path]:
+    """The files and folders that neither git nor `exclude` leaves out."""
     in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
+    return rignore.walk(
+        root,
+        ignore_hidden=not hidden,
+        require_git=in_repository,
+        read_parents_ignores=in_repository,
+        read_ignore_files=False,
+        overrides=[f"!{pattern}" for pattern in exclude],
+        should_exclude_entry=is_skipped,
+    )
+
+
+def is_environment(folder: Path) -> bool:
+    return os.path.exists(f"{folder}/pyvenv.cfg") or os.path.exists(f"{folder}/conda-meta")
+
+
+def _walk(workspace: Workspace) -> list[str]:
     _check_globs(workspace.config.exclude)
     try:
-        entries = rignore.walk(
-            root,
-            require_git=in_repository,
-            read_parents_ignores=in_repository,
-            read_ignore_files=False,
-            overrides=[f"!{pattern}" for pattern in workspace.config.exclude],
-            should_exclude_entry=_is_foreign,
-        )
+        entries = unignored(workspace.root, workspace.config.exclude, _is_foreign)
         return [
             file
             for path in map(str, entries)
@@ -168,7 +180,7 @@ def _is_foreign(path: Path) -> bool:
         return any(
             path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json")
         )
-    return os.path.exists(f"{path}/pyvenv.cfg") or os.path.exists(f"{path}/conda-meta")
+    return is_environment(path)
 
 
 def read_source(path: str, name: str) -> SourceFile:

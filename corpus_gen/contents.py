@@ -9,10 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import rignore
-
 from ..analyzers.typecheck.inputs import Inputs, stamp_of, stamped
-from ..core.files import NEVER_SOURCE, digest_of, read_source
+from ..core.files import NEVER_SOURCE, digest_of, is_environment, read_source, unignored
 
 COMPILED = (".so", ".pyd")
 _WANTED = re.compile(
@@ -92,18 +90,9 @@ def working_contents(folder: str, exclude: tuple[str, ...] = ()) -> Contents:
 
 
 def _walk(root: Path, exclude: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
-    in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
     folders, files = [str(root)], dict[str, str]()
     with suppress(OSError, ValueError):
-        for entry in rignore.walk(
-            root,
-            ignore_hidden=False,
-            require_git=in_repository,
-            read_parents_ignores=in_repository,
-            read_ignore_files=False,
-            overrides=[f"!{pattern}" for pattern in exclude],
-            should_exclude_entry=lambda path: path != root and _is_foreign(path),
-        ):
+        for entry in unignored(root, exclude, lambda p: p != root and _is_foreign(p), hidden=True):
             if os.path.isdir(entry):
                 folders.append(str(entry))
             elif (name := entry.relative_to(root).as_posix()).isprintable():
@@ -119,4 +108,4 @@ def _is_foreign(path: Path) -> bool:
         return _WANTED.fullmatch(name) is None
     if name in ("build", "dist") and not os.path.exists(f"{path}/__init__.py"):
         return any(path.with_name(n).exists() for n in ("pyproject.toml", "setup.py"))
-    return os.path.exists(f"{path}/pyvenv.cfg") or os.path.exists(f"{path}/conda-meta")
+    return is_environment(path)

@@ -12,12 +12,11 @@ from ..analyzers.evidence.cover import CSRF, SAFE_METHODS, methods_of
 from ..analyzers.routes.records import UnresolvedRecord
 from ..core.config import AssuranceRule
 from ..core.diagnostics import Record
+from ..core.suggest import first_few
 from .assurance_policy import Policy, Request, check_policy
 
 if TYPE_CHECKING:
     from ..analyzers.routes.model import Route
-
-_NAMED_ROUTES = 3
 
 
 class Found(Record):
@@ -153,6 +152,4 @@ def _reasons(
 
 
 def _some(routes: list[RouteAssurance]) -> str:
-    more = len(routes) - _NAMED_ROUTES
-    named = ", ".join(route.label for route in routes[:_NAMED_ROUTES])
-    return f"{named} and {more} more" if more > 0 else named
+    return first_few([route.label for route in routes])

@@ -11,7 +11,7 @@ Schema = dict[str, Any]
 
 REF = "#/schemas/"
 JSON = "application/json"
-_PARAMETER = re.compile(r"\{[^}]*\}")
+PATH_PARAMETER = re.compile(r"\{[^}]*\}")
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _NAMED_SCHEMAS = ("properties", "patternProperties")
@@ -44,7 +44,7 @@ class Contracts(Record):
 
 def shape_of(path: str) -> str:
     """The path without its parameters' names, which no caller sends."""
-    return _PARAMETER.sub("{}", path)
+    return PATH_PARAMETER.sub("{}", path)
 
 
 def operation_key(method: str, path: str) -> str:
@@ -63,18 +63,6 @@ def subschemas(schema: Schema) -> Iterator[Schema]:
 def schemas_in(contract: Contract) -> list[Schema]:
     inputs = [*contract.parameters, *filter(None, [contract.body])]
     return [*(part.schema for part in inputs), *contract.responses.values()]
-
-
-def reachable(roots: list[Schema], schemas: dict[str, Schema]) -> Iterator[Schema]:
-    """Every schema within the roots, through references too, each named one once."""
-    pending, named = [*roots], set[str]()
-    while pending:
-        yield (schema := pending.pop())
-        pending += subschemas(schema)
-        name = name_in(schema)
-        if name in schemas and name not in named:
-            named.add(name)
-            pending.append(schemas[name])
 
 
 def name_in(schema: Schema) -> str:

@@ -39,7 +39,7 @@ class _Search:
     def __init__(self, executor: Executor, finding: Finding) -> None:
         self._executor = executor
         self._key = finding.key
-        self._last = last = finding.exchange
+        last = finding.exchange
         is_of_write = finding.key[1] in ("created-is-readable", "deleted-is-gone")
         self._own = with_sources([last, *[last.life[last.index - 1]] * is_of_write])
         earlier = (e for e in last.life[: last.index] if e not in self._own)

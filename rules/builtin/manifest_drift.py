@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ...core.suggest import first_few
 from .. import Evidence, Finding, Level, Place, Project, rule
 
 if TYPE_CHECKING:
@@ -60,8 +61,8 @@ def check(project: Project) -> Iterator[Finding]:
         at = Place(drift.file.path, _line_of("paths" if drift.owner else "routes", lines))
         stale = [f"{method} {path}" for method, path in drift.stale]
         missing = [route.label for route in drift.missing]
-        parts = [f"lists {_some(stale)}, which the code does not serve"] if stale else []
-        parts += [f"lacks {_some(missing)}"] if missing else []
+        parts = [f"lists {first_few(stale)}, which the code does not serve"] if stale else []
+        parts += [f"lacks {first_few(missing)}"] if missing else []
         evidence = [
             Evidence(f"{method} {path} is not served", at.file, _line_of(path, lines))
             for method, path in drift.stale[:_MOST_SHOWN]
@@ -71,10 +72,6 @@ def check(project: Project) -> Iterator[Finding]:
         ]
         message = f"This file {', and '.join(parts)}"
         yield Finding(at, message, _remedy(drift), evidence, codemod=_codemod(drift))
-
-
-def _some(labels: list[str]) -> str:
-    return ", ".join(labels[:3]) + f" and {len(labels) - 3} more" * (len(labels) > 3)
 
 
 def _line_of(key: str, lines: list[str]) -> int:
