@@ -14,7 +14,13 @@ def test_it_follows_changes_outlives_a_bad_config_and_stops_cleanly(project):
     paths = [f"/p{n}" for n in range(300)]
     project.write({"app.py": fastapi_app(*paths), "nifra.toml": "ap = 1"})
     command = [NIFRA, "check", "--lints-only", "--watch", "--json", "-C", project.root]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as watcher:
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # A shell's background job inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as watcher:
         deadline = threading.Timer(90, watcher.kill)
         deadline.start()
 

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import subprocess
+import time
 
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -105,6 +106,7 @@ def test_hot_updates_arrive_and_a_module_that_does_not_compile_is_a_build_error(
         (error,) = dev.errors("--no-stale")
         assert (error["category"], error["source"]) == ("build", "frontend")
         assert place_of(error) == ("web/src/main.ts", "const = 2;")
+        time.sleep(0.5)  # Vite's watcher drops a change that follows another at once
         dev.project.write({"web/src/main.ts": MAIN})
         await_message("full-reload")
         assert dev.errors("--category", "build") == []
