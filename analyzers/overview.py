@@ -124,7 +124,7 @@ def commands_of(snapshot: Snapshot) -> list[str]:
                 targets = _MAKE_TARGET.findall(file.data.decode())
                 commands += [f"{inside}make {target}" for target in dict.fromkeys(targets)]
             elif name == "package.json":
-                scripts = table_at({"": msgspec.json.decode(file.data)}, "", "scripts")
+                scripts = table_at(msgspec.json.decode(file.data), "scripts")
                 commands += [f"{inside}npm run {script}" for script in scripts]
             elif name == PYPROJECT:
                 document = parse_toml(file.data)

@@ -85,12 +85,10 @@ def parse_toml(data: bytes) -> dict[str, Any]:
     return tomllib.loads(data.decode("utf-8-sig"))
 
 
-def table_at(document: dict[str, Any], *keys: str) -> dict[str, Any]:
+def table_at(document: object, *keys: str) -> dict[str, Any]:
     """The nested table, or an empty one where the document has something else or nothing."""
-    for key in keys:
-        inner = document.get(key)
-        document = cast("dict[str, Any]", inner) if isinstance(inner, dict) else {}
-    return document
+    table = cast("dict[str, Any]", document) if isinstance(document, dict) else {}
+    return table_at(table.get(keys[0]), *keys[1:]) if keys else table
 
 
 def read_toml(path: Path) -> dict[str, Any]:

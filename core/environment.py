@@ -6,10 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .config import PYPROJECT, read_toml, table_at
+from .config import PYPROJECT, table_at
 from .errors import NifraError
+from .lenient import names_at, text_at, toml_at
 from .workspace import Workspace
 
 # What pre-commit, prek, pipx and `uv tool` leave in the environments that they make for a tool.
@@ -55,12 +56,12 @@ def installed_version(workspace: Workspace, distribution: str) -> str | None:
         folders = find_interpreter(workspace).site_packages
     except (NifraError, OSError, ValueError):
         return None
-    wanted = _normalised(distribution)
+    wanted = normalised(distribution)
     for folder in folders:
-        for entry in _names_in(folder):
+        for entry in names_at(folder):
             if entry.endswith(".dist-info"):
                 name, _, version = entry.removesuffix(".dist-info").rpartition("-")
-                if _normalised(name) == wanted:
+                if normalised(name) == wanted:
                     return version
     return None
 
@@ -116,9 +117,8 @@ def _environments(root: Path) -> Iterator[tuple[Path, str]]:
         yield uv_root / ".venv", "the uv workspace"
     if active := os.environ.get("VIRTUAL_ENV"):
         yield Path(active).absolute(), "VIRTUAL_ENV"
-        if _is_for_a_tool(
-            Path(active)
-        ):  # pre-commit overwrites the variable, but only adds to PATH
+        # pre-commit overwrites the variable, but only adds to PATH.
+        if _is_for_a_tool(Path(active)):
             for prefix in map(_prefix_of, on_path("python")):
                 if _is_venv(prefix):
                     yield prefix, "the activated environment on PATH"
@@ -127,7 +127,7 @@ def _environments(root: Path) -> Iterator[tuple[Path, str]]:
     if conda and os.environ.get("CONDA_DEFAULT_ENV") != "base":  # base is active in every shell
         yield Path(conda), "CONDA_PREFIX"
     yield from ((prefix, "conda's environment.yml") for prefix in _conda_environments(root))
-    inside = [root / name for name in _names_in(root)]
+    inside = [root / name for name in names_at(root)]
     for places in (inside, [folder / name for folder in inside for name in _USUAL_NAMES]):
         if len(found := list(filter(_is_venv, places))) == 1:
             yield found[0], f"the project's {found[0].relative_to(root).as_posix()} folder"
@@ -139,7 +139,7 @@ def _uv_workspace_above(root: Path) -> Path | None:
     from fnmatch import fnmatch
 
     for folder in root.parents:
-        workspace = table_at(_toml(folder / PYPROJECT), "tool", "uv", "workspace")
+        workspace = table_at(toml_at(folder / PYPROJECT), "tool", "uv", "workspace")
         member = root.relative_to(folder).as_posix()
         with suppress(TypeError):  # not a list of strings
             listed, excluded = (
@@ -154,7 +154,7 @@ def _uv_workspace_above(root: Path) -> Path | None:
 def _poetry_environments(root: Path) -> list[Path]:
     """Poetry names them `<project>-<hash of its folder>-py<version>`."""
     if not os.path.exists(root / "poetry.lock") and not table_at(
-        _toml(root / PYPROJECT), "tool", "poetry"
+        toml_at(root / PYPROJECT), "tool", "poetry"
     ):
         return []
     from base64 import urlsafe_b64encode
@@ -163,13 +163,13 @@ def _poetry_environments(root: Path) -> list[Path]:
     digest = sha256(os.fsencode(os.path.normcase(os.path.realpath(root)))).digest()
     mark = f"-{urlsafe_b64encode(digest).decode()[:8]}-py"
     home = _poetry_home(root)
-    chosen = _toml(home / "envs.toml")  # what `poetry env use` chose
+    chosen = toml_at(home / "envs.toml")  # what `poetry env use` chose
 
     def preference(name: str) -> tuple[bool, int, str]:
         project, _, version = name.rpartition("-py")
         return table_at(chosen, project).get("minor") == version, len(version), version
 
-    names = sorted((name for name in _names_in(home) if mark in name), key=preference, reverse=True)
+    names = sorted((name for name in names_at(home) if mark in name), key=preference, reverse=True)
     return [home / name for name in names]
 
 
@@ -177,7 +177,7 @@ def _poetry_home(root: Path) -> Path:
     from platformdirs import user_cache_dir, user_config_dir
 
     config = os.environ.get("POETRY_CONFIG_DIR") or user_config_dir("pypoetry", False, roaming=True)
-    files = [_toml(root / "poetry.toml"), _toml(Path(config, "config.toml"))]
+    files = [toml_at(root / "poetry.toml"), toml_at(Path(config, "config.toml"))]
 
     def setting(variable: str, *keys: str) -> str | None:
         values = [os.environ.get(variable), *(table_at(f, *keys[:-1]).get(keys[-1]) for f in files)]
@@ -190,11 +190,11 @@ def _poetry_home(root: Path) -> Path:
 
 def _conda_environments(root: Path) -> list[Path]:
     """Those in conda's own register that have the name in environment.yml."""
-    text = _text(root / "environment.yml") or _text(root / "environment.yaml")
+    text = text_at(root / "environment.yml") or text_at(root / "environment.yaml")
     name = re.search(r"""^name:\s*["']?([^\s"'#]+)""", text, re.M)
     if not name:
         return []
-    known = _text(Path(os.path.expanduser("~/.conda/environments.txt"))).splitlines()
+    known = text_at(Path(os.path.expanduser("~/.conda/environments.txt"))).splitlines()
     return [Path(line) for line in known if Path(line).name == name[1]]
 
 
@@ -207,7 +207,7 @@ def _site_packages(python: Path) -> list[Path]:
     if not _is_venv(prefix):
         return _installation_packages(real)
     folders = _packages_under(prefix, real)
-    settings = _text(prefix / "pyvenv.cfg")
+    settings = text_at(prefix / "pyvenv.cfg")
     if re.search(r"^include-system-site-packages\s*=\s*true", settings, re.M | re.I):
         folders += _installation_packages(real)
     return folders
@@ -220,7 +220,7 @@ def _installation_packages(real: Path) -> list[Path]:
 
 
 def _packages_under(prefix: Path, real: Path) -> list[Path]:
-    names = _names_in(prefix / "lib")
+    names = names_at(prefix / "lib")
     versions = [real.name] if real.name in names else names
     folders = [f"lib/{name}" for name in versions if name.startswith(("python", "pypy"))] or ["Lib"]
     return [*filter(os.path.isdir, (prefix / folder / "site-packages" for folder in folders))]
@@ -244,27 +244,6 @@ def _is_program(path: Path | str) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
-def _normalised(distribution: str) -> str:
+def normalised(distribution: str) -> str:
+    """The form in which the names of distributions are compared."""
     return re.sub(r"[-_.]+", "-", distribution).lower()
-
-
-def _names_in(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", "replace")
-    except OSError:
-        return ""
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    """Another tool's broken file only means that it gives no hint."""
-    try:
-        return read_toml(path)
-    except NifraError:
-        return {}

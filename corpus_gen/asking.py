@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ..analyzers.typecheck.inputs import stamp_of
 from ..core.cache import STATE_FOLDER, state_folder
 from ..core.errors import NifraError
 from ..core.lifetime import Cancellation, Session
 from ..core.progress import Progress
+from ..core.stamps import stamp_of
 from ..core.workspace import Workspace
 from .installed import InstalledLibrary
 from .packages import Packages

@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..analyzers.typecheck.inputs import Inputs, stamp_of, stamped
+from ..analyzers.typecheck.inputs import Inputs, stamped
 from ..core.files import NEVER_SOURCE, digest_of, is_environment, read_source, unignored
+from ..core.lenient import names_at, text_at
+from ..core.stamps import stamp_of
 
 COMPILED = (".so", ".pyd")
 _WANTED = re.compile(
@@ -30,26 +32,18 @@ class Contents:
 _FOLDERS: dict[tuple[str, tuple[str, ...]], tuple[Inputs, Contents]] = {}
 
 
-def text_of(path: str | Path) -> str:
-    """Empty for what cannot be read."""
-    text = read_source(str(path), "").data.decode("utf-8-sig", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def names_in(folder: str | Path) -> list[str]:
-    with suppress(OSError, ValueError):
-        return sorted(filter(str.isprintable, os.listdir(folder)))
-    return []
+    return [*filter(str.isprintable, names_at(folder))]
 
 
 def recorded_files(info: str) -> list[str]:
     """What an installer put beside this `.dist-info` or `.egg-info` folder."""
     site = os.path.dirname(info)
     with suppress(csv.Error):
-        if rows := [row[0] for row in csv.reader(text_of(f"{info}/RECORD").split("\n")) if row]:
+        if rows := [row[0] for row in csv.reader(text_at(f"{info}/RECORD").split("\n")) if row]:
             return [name for name in rows if not name.startswith(("..", "/"))]
     # System package managers remove the list.
-    tops = text_of(f"{info}/top_level.txt").split() or [os.path.basename(info).partition("-")[0]]
+    tops = text_at(f"{info}/top_level.txt").split() or [os.path.basename(info).partition("-")[0]]
     found = [name for name in names_in(site) if "." in name and name.partition(".")[0] in tops]
     for top in (*tops, os.path.basename(info)):
         found += (f"{top}/{name}" for name in files_under(f"{site}/{top}"))

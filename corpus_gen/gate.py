@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..analyzers.dependencies.installed import normalised, requirements_of
+from ..analyzers.dependencies.installed import requirements_of
 from ..analyzers.typecheck.plan import LAUNCHER, Plan, scratch_folder
 from ..analyzers.typecheck.programs import find_node, find_pyright
 from ..analyzers.typecheck.runner import DEADLINE_SECONDS
 from ..analyzers.typecheck.search_path import search_path_of
 from ..analyzers.typecheck.settings import Settings
 from ..core.cache import Cache
+from ..core.environment import normalised
 from ..core.errors import NifraError
 from ..core.files import Snapshot, SourceFile, read_source
 from ..core.lifetime import Cancellation

@@ -10,7 +10,8 @@ from typing import Any
 
 from ..analyzers.python.modules import ModuleIndex
 from ..core.config import table_at
-from .contents import recorded_files, text_of
+from ..core.lenient import text_at
+from .contents import recorded_files
 
 Roots = list[tuple[str, str]]
 """A dotted name, which is empty for an entry of `sys.path`, and the path that it stands for."""
@@ -70,7 +71,7 @@ def editable_roots(info: str) -> Roots:
 
 
 def _roots_in(site: str, name: str) -> Iterator[tuple[str, str]]:
-    text = text_of(f"{site}/{name}")
+    text = text_at(f"{site}/{name}")
     if name.endswith(".pth"):
         lines = (line.strip() for line in text.split("\n") if not line.startswith(("#", "import")))
         yield from (("", os.path.join(site, line)) for line in lines if line)

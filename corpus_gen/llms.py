@@ -1,12 +1,12 @@
 """llms.txt: a package's name, a summary, and lists of links to its pages."""
 
 import re
-from contextlib import suppress
 from textwrap import shorten
 from urllib.parse import quote
 
-from ..core.config import PYPROJECT, parse_toml, table_at
-from .packages import Package
+from ..core.config import PYPROJECT
+from ..core.lenient import toml_at
+from .packages import Package, metadata_in
 from .pages.records import Example, Section
 
 MARK = b"Written by `nifra corpus build`."
@@ -37,11 +37,8 @@ def llms_text(package: Package, sections: list[Section], examples: list[Example]
 
 
 def _description(package: Package) -> str:
-    with suppress(ValueError, RecursionError):
-        document = parse_toml(package.text(PYPROJECT).encode())
-        declared = table_at(document, "tool", "poetry") | table_at(document, "project")
-        return _one_line(str(declared.get("description", "")))
-    return ""
+    pyproject = toml_at(package.files.get(PYPROJECT, ""))
+    return _one_line(str(metadata_in(pyproject).get("description", "")))
 
 
 def _page(first: Section) -> str:

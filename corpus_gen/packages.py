@@ -4,7 +4,6 @@ All of it is found by reading files. Make a new `Packages` for each question: it
 it is at that moment, and what has not changed since the last one is not read again.
 """
 
-import json
 import os
 import re
 from collections.abc import Callable
@@ -14,12 +13,12 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from ..analyzers.dependencies.installed import normalised
-from ..analyzers.typecheck.inputs import Stamp, stamp_of
 from ..core.cache import Cache
-from ..core.config import PYPROJECT, parse_toml, table_at
-from ..core.environment import Interpreter, find_interpreter
+from ..core.config import PYPROJECT, table_at
+from ..core.environment import Interpreter, find_interpreter, normalised
 from ..core.files import digest_of
+from ..core.lenient import json_at, text_at, toml_at
+from ..core.stamps import Stamp, stamp_of
 from ..core.workspace import Workspace
 from . import layouts
 from .contents import (
@@ -28,7 +27,6 @@ from .contents import (
     installed_contents,
     names_in,
     recorded_files,
-    text_of,
     working_contents,
 )
 
@@ -91,7 +89,7 @@ class Package:
 
     def text(self, name: str) -> str:
         """One of `files`, with plain line ends; empty when it is missing or cannot be read."""
-        return text_of(self.files[name]) if name in self.files else ""
+        return text_at(self.files[name]) if name in self.files else ""
 
     def readme(self) -> str:
         names = (name for name in self.files if name.partition(".")[0].upper() == "README")
@@ -119,9 +117,8 @@ class Packages:
         from ..analyzers.typecheck.search_path import search_path_of
 
         found = search_path_of(self.interpreter, self.workspace.root, Cache(self.workspace.root))
-        return folders or [
-            path for path in found.path if path.endswith("-packages")
-        ], found.version[:2]
+        folders = folders or [path for path in found.path if path.endswith("-packages")]
+        return folders, found.version[:2]
 
     @property
     def python_version(self) -> tuple[int, int]:
@@ -163,7 +160,7 @@ class Packages:
         found: dict[str, Package] = {}
         for file, path in self.project.files.items():
             if file.rpartition("/")[2] == "package.json":
-                manifest = manifest_at(path)
+                manifest = json_at(path)
                 for name in sorted({n for k in _NPM_DEPENDENCIES for n in table_at(manifest, k)}):
                     if package := self.npm_package(name, os.path.dirname(path)):
                         found[package.location] = package
@@ -201,19 +198,14 @@ class Packages:
         return None
 
 
-def manifest_at(path: str) -> dict[str, Any]:
-    """A JSON file's object; an empty one where it is broken."""
-    with suppress(ValueError, RecursionError):
-        return table_at({"": json.loads(text_of(path))}, "")
-    return {}
+def metadata_in(pyproject: dict[str, Any]) -> dict[str, Any]:
+    return table_at(pyproject, "tool", "poetry") | table_at(pyproject, "project")
 
 
 @lru_cache(maxsize=16)
 def _project(root: str, contents: Contents) -> Package:
-    pyproject: dict[str, Any] = {}
-    with suppress(ValueError, RecursionError):
-        pyproject = parse_toml(text_of(f"{root}/{PYPROJECT}").encode())
-    declared = table_at(pyproject, "tool", "poetry") | table_at(pyproject, "project")
+    pyproject = toml_at(f"{root}/{PYPROJECT}")
+    declared = metadata_in(pyproject)
     return Package(
         "python",
         "project",
@@ -242,7 +234,7 @@ def _distribution(info: str, stamp: Stamp) -> tuple[Package, str | None]:
         lambda: installed_contents(site, recorded_files(info)),
         layouts.installed_modules,
     )
-    origin = manifest_at(f"{info}/direct_url.json")
+    origin = json_at(f"{info}/direct_url.json")
     if not table_at(origin, "dir_info").get("editable"):
         return package, None
     from urllib.request import url2pathname
@@ -269,7 +261,7 @@ def _editable(installed: Package, source: str, stamp: Stamp) -> Package:
 
 
 def _metadata(info: str) -> str:
-    return text_of(f"{info}/METADATA") or text_of(f"{info}/PKG-INFO") or text_of(info)
+    return text_at(f"{info}/METADATA") or text_at(f"{info}/PKG-INFO") or text_at(info)
 
 
 @lru_cache(maxsize=4096)
@@ -278,7 +270,7 @@ def _npm(name: str, folder: str, stamp: Stamp) -> Package:
         "npm",
         "installed" if "node_modules" in folder.split(os.sep) else "editable",
         name,
-        str(manifest_at(f"{folder}/package.json").get("version") or UNVERSIONED),
+        str(json_at(f"{folder}/package.json").get("version") or UNVERSIONED),
         folder,
         lambda: installed_contents(folder, files_under(folder)),
     )

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import msgspec
 
-from ..analyzers.dependencies.installed import normalised, requirements_of
-from ..analyzers.typecheck.inputs import stamp_of
+from ..analyzers.dependencies.installed import requirements_of
+from ..core.environment import normalised
 from ..core.files import digest_of
+from ..core.stamps import stamp_of
 from .packages import Package, Packages
 from .store import Store
 

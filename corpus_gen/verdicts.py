@@ -3,12 +3,12 @@
 import threading
 from functools import cache, cached_property
 
-from ..analyzers.typecheck.inputs import stamp_of
 from ..analyzers.typecheck.programs import find_pyright
 from ..core.cache import code_stamp
 from ..core.files import digest_of
 from ..core.lifetime import Cancellation
 from ..core.progress import Progress
+from ..core.stamps import stamp_of
 from .packages import Packages
 from .pages.records import Example
 from .pages.sources import NIFRA_FOLDER, is_nifra

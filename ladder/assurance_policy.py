@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from ..analyzers.contracts.model import shape_of
 from ..analyzers.effects import EFFECTS
 from ..analyzers.evidence import KINDS
 from ..core.config import AssuranceRule, Config
@@ -11,7 +12,6 @@ from ..core.errors import NifraError
 from ..core.suggest import did_you_mean
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "WS")
-_PARAMETER = re.compile(r"\{[^{}/]*\}")
 _STAR = re.compile(r"(?<!\\)\*")
 
 
@@ -58,7 +58,7 @@ class Policy:
 
     def owners(self, request: Request) -> list[AssuranceRule | None]:
         """The first rule all of whose selectors match, or None; after those that may match."""
-        segments, possible = shape_of(request.path), list[AssuranceRule | None]()
+        segments, possible = segments_of(request.path), list[AssuranceRule | None]()
         for rule, globs in self._rules:
             if (
                 (not rule.methods or request.method in map(str.upper, rule.methods))
@@ -75,17 +75,17 @@ def literal_glob(path: str) -> str:
     return path.replace("*", r"\*")
 
 
-def shape_of(path: str) -> tuple[str, ...]:
+def segments_of(path: str) -> tuple[str, ...]:
     """A parameter's name is the handler's own affair."""
-    return tuple(_PARAMETER.sub("{}", path).split("/"))
+    return tuple(shape_of(path).split("/"))
 
 
 class _Globs:
     def __init__(self, globs: Iterable[str]) -> None:
         self._exact = {
-            shape_of(glob.replace(r"\*", "*")) for glob in globs if not _STAR.search(glob)
+            segments_of(glob.replace(r"\*", "*")) for glob in globs if not _STAR.search(glob)
         }
-        self._wild = [shape_of(glob) for glob in globs if _STAR.search(glob)]
+        self._wild = [segments_of(glob) for glob in globs if _STAR.search(glob)]
 
     def match(self, segments: tuple[str, ...]) -> bool:
         return segments in self._exact or any(_matches(glob, segments) for glob in self._wild)

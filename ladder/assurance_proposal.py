@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from ..analyzers.contracts.model import shape_of
 from ..analyzers.evidence.cover import (
     AUTHENTICATED,
     CSRF,
@@ -14,7 +15,7 @@ from ..analyzers.evidence.cover import (
 )
 from ..core.config import AssuranceRule
 from .assurance import RouteAssurance
-from .assurance_policy import METHODS, literal_glob, shape_of
+from .assurance_policy import METHODS, literal_glob
 
 _Kinds = tuple[str, ...]
 _WIDEST_LINE = 100
@@ -46,7 +47,7 @@ def propose(routes: Iterable[RouteAssurance]) -> list[AssuranceRule]:
 def _guards_by_request(routes: Iterable[RouteAssurance]) -> dict[tuple[str, str], _Kinds]:
     """Where a rule cannot tell two routes apart, it asks what both have."""
     held: dict[tuple[str, str], _Kinds] = {}
-    spellings: dict[_Kinds, str] = {}
+    spellings: dict[str, str] = {}
     for route in routes:
         path = spellings.setdefault(shape_of(route.path), route.path)
         kinds = {found.kind for found in route.found} - {VALIDATED_BODY, TYPED_RESPONSE}

@@ -7,9 +7,9 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..analyzers.typecheck.inputs import Stamp, stamp_of
 from ..core.files import NEVER_SOURCE
 from ..core.lifetime import Cancellation
+from ..core.stamps import Stamp, stamp_of
 from .app import RunningApp
 from .launch import Launch
 

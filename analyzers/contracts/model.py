@@ -11,7 +11,7 @@ Schema = dict[str, Any]
 
 REF = "#/schemas/"
 JSON = "application/json"
-PATH_PARAMETER = re.compile(r"\{[^}]*\}")
+PATH_PARAMETER = re.compile(r"\{([^{}/]*)\}")
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _NAMED_SCHEMAS = ("properties", "patternProperties")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, cast
 
 from ...core.config import PYPROJECT, parse_toml, table_at
 from ...core.entity import Entity
+from ...core.environment import normalised
 from ...core.files import Snapshot, SourceFile, is_test_file
-from .installed import normalised
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(\\#-])")
 _REQUIREMENTS_FILE = re.compile(r"(^|/)(requirements/[^/]+|[^/]*requirements[^/]*)\.(txt|in)$")

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from ...core.environment import normalised
 from ...core.workspace import Workspace
 from .declarations import Requirement
-from .installed import installed_folders, mentions, modules_of, normalised
+from .installed import installed_folders, mentions, modules_of
 from .tables import BRINGS, NAMESPACES, PROVIDERS
 
 _AFFIXES = re.compile(r"^(python3?-|py-?|django-)|-?(python|py|sdk|client|binary|lite|ng|\d+)$")

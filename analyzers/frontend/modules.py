@@ -8,14 +8,10 @@ from typing import Any, cast
 
 from ...core.config import table_at
 from ...core.files import SourceFile
+from ...core.lenient import plain_json
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".vue", ".d.ts")
 _COMPILED = re.compile(r"\.[cm]?jsx?$")
-_STRING = r'("(?:\\.|[^"\\])*")'
-_NOT_JSON = (
-    re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.S),
-    re.compile(rf"{_STRING}|,(?=\s*[}}\]])"),
-)
 # Set by bundlers and by generated configs, which are not read.
 _USUAL_ALIASES = {"@/*": ["src/*", "*"], "~/*": ["src/*", "*"], "$lib*": ["src/lib*"]}
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
@@ -123,11 +119,9 @@ class Modules:
 
 def parse_config(data: bytes) -> Json | None:
     """JSON with comments and trailing commas; None where it is broken."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    for extra in _NOT_JSON:
-        text = extra.sub(lambda match: match[1] or "", text)
+    text = plain_json(data.decode(json.detect_encoding(data), errors="replace"))
     try:
-        return table_at({"": json.loads(text.strip() or "{}")}, "")
+        return table_at(json.loads(text.strip() or "{}"))
     except (ValueError, RecursionError):
         return None
 
@@ -142,7 +136,7 @@ def _strings(value: object) -> list[str]:
 
 def _mapped(source: str, mapping: object) -> Iterator[str]:
     """Where patterns such as `"@/*": ["src/*"]` send the source, the most specific first."""
-    patterns = table_at({"": mapping}, "")
+    patterns = table_at(mapping)
     for pattern in sorted(patterns, key=lambda p: ("*" in p, -p.find("*"))):
         head, star, tail = pattern.partition("*")
         if source == pattern or (star and source.startswith(head) and source.endswith(tail)):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...analyzers.dependencies.installed import normalised
+from ...core.environment import normalised
 from ...core.errors import NifraError
 from .records import Declaration, Found, Match, Member, Source
 from .rendering import CONSTRUCTORS, declaration_text, short_doc, signatures_text

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...core.cache import code_stamp
 from ...core.files import digest_of
-from ..contents import text_of
+from ...core.lenient import text_at
 from ..declarations.records import Declaration
 from ..packages import Package
 from .reading import read_docstring, read_page
@@ -133,7 +133,7 @@ def _own_pages() -> dict[str, Path]:
 @cache
 def own_key() -> bytes:
     """Once for a process, which would not see a change to nifra's code either."""
-    pages = {name: text_of(path) for name, path in _own_pages().items()}
+    pages = {name: text_at(path) for name, path in _own_pages().items()}
     return digest_of([pages, code_stamp(NIFRA_FOLDER / "rules")])
 
 
@@ -147,7 +147,7 @@ def own_corpus() -> Corpus:
     corpus = Corpus(NIFRA, version(NIFRA), [], [])
     for source, path in _own_pages().items():
         kind = "guide" if source.startswith("docs/") else "recipe"
-        read_page(text_of(path), Entry(source, NIFRA, corpus.version, kind, source), corpus)
+        read_page(text_at(path), Entry(source, NIFRA, corpus.version, kind, source), corpus)
     for rule in sorted(rules_in(builtin), key=lambda rule: rule.code):
         title = f"{rule.code} {rule.name}"
         entry = Entry(title, NIFRA, corpus.version, "guide", f"nifra rule {rule.code}")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from ...analyzers.dependencies.installed import normalised
+from ...core.environment import normalised
 from ..pages.records import Example, Section
 from .terms import with_parts
 

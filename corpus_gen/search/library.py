@@ -1,8 +1,8 @@
 """Questions to an index, wherever its corpora came from."""
 
-from ...analyzers.dependencies.installed import normalised
+from ...core.environment import normalised
 from ...core.errors import NifraError
-from ...core.suggest import nearest
+from ...core.suggest import NEAR, nearest
 from ..pages.records import Example, Section
 from ..pages.sources import NIFRA
 from .index import E, Index, Summary
@@ -75,7 +75,7 @@ class Library:
         known, name = self._shelves, normalised(package[:200])
         if shelf := known.get(name):
             return shelf
-        best = nearest(name, known, 0.6)
+        best = nearest(name, known, NEAR)
         raise NifraError(
             f"There is no package {package[:200]!r}.",
             f"Did you mean `{best}`?" if best else "`nifra docs` with no query lists them.",

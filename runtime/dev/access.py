@@ -16,9 +16,9 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from ...analyzers.typecheck.inputs import stamp_of
 from ...core.cache import STATE_FOLDER
 from ...core.diagnostics import Record
+from ...core.stamps import stamp_of
 from ..records import Problem
 from .diagnosis import advised
 from .feed import Feed

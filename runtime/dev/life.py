@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...analyzers.typecheck.inputs import Stamp, stamp_of
 from ...core.errors import NifraError
+from ...core.stamps import Stamp, stamp_of
 from ...core.workspace import Workspace, open_workspace
 from ..launch import Launch, plan_launch
 from ..records import Problem

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from ...analyzers.typecheck.inputs import Stamp
 from ...core.files import digest_of, read_source
+from ...core.stamps import Stamp
 from ..warm import Sources
 
 # Not data files, which the app itself may write.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from ....core.config import table_at
-from ...packages import Package, Packages, manifest_at
+from ....core.lenient import json_at
+from ...packages import Package, Packages
 from ...store import Store
 from .entries import declaration_file, entries_of, targets_of
 from .facts import NpmIndex, Scope
@@ -45,7 +46,7 @@ def build_index(package: Package) -> NpmIndex:
     """Of the files that its entries lead to."""
     from .reading import read_file
 
-    manifest = manifest_at(f"{package.location}/package.json")
+    manifest = json_at(f"{package.location}/package.json")
     index = NpmIndex(entries_of(manifest, package.files))
     for alias, value in table_at(manifest, "imports").items():
         index.aliases[alias] = next(targets_of(value), "")

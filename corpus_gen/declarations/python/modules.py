@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from ....analyzers.typecheck.inputs import stamp_of
 from ....analyzers.typecheck.programs import find_pyright
-from ...contents import text_of
+from ....core.lenient import text_at
+from ....core.stamps import stamp_of
 from ...packages import Package, Packages
 from ...store import Store
 from .facts import ModuleFacts, Need, PackageIndex
@@ -194,5 +194,5 @@ def _typeshed() -> str:
 
 @cache
 def _standard_versions() -> dict[str, tuple[tuple[int, int], tuple[int, int] | None]]:
-    listed = re.findall(r"(?m)^(\w+): 3\.(\d+)-(?:3\.(\d+))?", text_of(f"{_typeshed()}/VERSIONS"))
+    listed = re.findall(r"(?m)^(\w+): 3\.(\d+)-(?:3\.(\d+))?", text_at(f"{_typeshed()}/VERSIONS"))
     return {top: ((3, int(first)), (3, int(last)) if last else None) for top, first, last in listed}
