@@ -1,6 +1,6 @@
 """What a scenario works with."""
 
-import sysconfig
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -9,15 +9,24 @@ from pathlib import Path
 
 from .servers import Server, serving
 
+SHOP = Path(__file__).resolve().parents[2] / "examples" / "shop"
+
+
+def forget(*projects: Path) -> None:
+    """Makes the next run a cold one."""
+    for project in projects:
+        shutil.rmtree(project / ".nifra", ignore_errors=True)
+
 
 class Bench(ExitStack):
     """What a scenario enters with `enter_context` lasts until its last case is measured."""
 
-    def __init__(self, wheel: Path, peers: Path) -> None:
+    def __init__(self, wheel: Path, peers: Path, nifra: Path) -> None:
         super().__init__()
         self.wheel = wheel
         self.peers = peers
-        self.nifra = Path(sysconfig.get_path("scripts"), "nifra")
+        self.nifra = nifra
+        self.notes: list[str] = []  # printed above the table
 
     def empty_folder(self) -> Path:
         """Outside the checkout, whose .gitignore and settings the tools would otherwise obey."""
@@ -36,6 +45,11 @@ class Bench(ExitStack):
         with zipfile.ZipFile(self.wheel) as archive:
             archive.extractall(folder)
         return folder
+
+    def fresh_shop(self) -> Path:
+        """The example, without what running it leaves behind."""
+        state = shutil.ignore_patterns(".venv", ".nifra", "node_modules", "__pycache__", "*.db")
+        return shutil.copytree(SHOP, self.empty_folder() / "shop", ignore=state)
 
     def line_counts(self) -> dict[str, int]:
         """The length of each of the app's Python files."""

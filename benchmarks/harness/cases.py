@@ -1,12 +1,12 @@
 """What a scenario declares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-DEADLINE_SECONDS = 300
+DEADLINE_SECONDS = 900
 
 
 class BenchmarkError(Exception):
@@ -41,6 +41,9 @@ class Case:
     target: Target | None = None
     max_megabytes: int | None = None
     server_pid: int | None = None  # a process that outlasts the run, and whose memory counts
+    env: Mapping[str, str] | None = None  # added to this process's
+    needs_warm_up: bool = False  # its first run fills a cache, and so never counts
+    cell: tuple[str, str] | None = None  # row and column, in a scenario that prints a grid
 
 
 def expect(holds: object, expectation: str, answer: object) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from .cases import require
 
 PEERS = Path(__file__).resolve().parent.parent / "peers.txt"
-CACHE = PEERS.with_name(".cache")
+CACHE = PEERS.with_name(".cache").resolve()
 
 
 def download_wheel(requirement: str) -> Path:

@@ -3,61 +3,86 @@
 import os
 import platform
 import re
-from collections.abc import Sequence
+import statistics
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import psutil
 
 from .bench import Bench
 from .downloads import PEERS
-from .measure import Result
+from .results import Result, Scenario
+
+METHOD = (
+    "Times are wall-clock medians of interleaved runs. Memory is the sampled peak of the whole"
+    f" process tree ({'PSS' if psutil.LINUX else 'RSS'}) in a first run, whose time counts only"
+    " where no second run fits into the budget."
+)
 
 
-def conditions(app: str, bench: Bench, repeats: int) -> str:
+def conditions(app: str, bench: Bench, extra_peers: Sequence[str]) -> list[str]:
     lines = bench.line_counts()
-    return (
-        f"- App: {app}, {len(lines):,} Python files, {sum(lines.values()):,} lines\n"
-        f"- Peers: {', '.join(PEERS.read_text().split())}\n"
-        f"- Machine: {_processor()}, {_cores()} cores, "
+    return [
+        f"App: {app}, {len(lines):,} Python files, {sum(lines.values()):,} lines",
+        f"Peers: {', '.join([*PEERS.read_text().split(), *extra_peers])}",
+        f"Machine: {_processor()}, {_cores()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB, {platform.system()}, "
-        f"Python {platform.python_version()}; load average {os.getloadavg()[0]:.1f} at the start\n"
-        f"- Time: wall time, the median of {repeats} interleaved runs\n"
-        f"- Memory: the sampled peak of the whole process tree "
-        f"({'PSS' if psutil.LINUX else 'RSS'}), in one more run"
-    )
-
-
-def table(title: str, results: list[Result], extra_peers: Sequence[str] = ()) -> str:
-    peers = {result.case.name: result.median for result in results if result.case.is_peer}
-    header = ["Case", "Median", "Range", "Memory", *(f"vs {name}" for name in peers), "Target"]
-    rows = [header, ["---", *["---:"] * (len(header) - 2), "---"]]
-    rows += [
-        [
-            result.case.name,
-            f"{result.median:.{_digits(result)}f} s",
-            " to ".join(f"{end(result.seconds):.{_digits(result)}f}" for end in (min, max)),
-            f"{result.megabytes:.0f} MB" if result.megabytes else "-",
-            *(f"{result.median / seconds:.3g}x" for seconds in peers.values()),
-            _verdicts(result, peers),
-        ]
-        for result in results
+        f"Python {platform.python_version()}; load average {os.getloadavg()[0]:.1f} at the start",
     ]
-    named = f"Peers: {', '.join(extra_peers)}\n\n" if extra_peers else ""
-    return f"\n### {title}\n\n{named}" + "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _digits(result: Result) -> int:
-    return 3 if result.median >= 0.01 else 5
+def section(title: str, scenario: Scenario, before: Scenario | None) -> str:
+    before = before if before and before.app == scenario.app else None
+    rows = (_grid if all(result.cell for result in scenario.results) else _list)(scenario, before)
+    rows.insert(1, ["---", *["---:"] * (len(rows[0]) - 1)])
+    notes = (f"- {line}" for line in scenario.conditions)
+    return "\n".join([f"\n### {title}\n", *notes, "", *(f"| {' | '.join(r)} |" for r in rows)])
 
 
-def _verdicts(result: Result, peers: dict[str, float]) -> str:
+def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return f"{seconds * 1000:.2g} ms" if seconds < 0.01 else f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.{2 if seconds < 10 else 1}f} s"
+
+
+def _list(scenario: Scenario, before: Scenario | None) -> list[list[str]]:
+    peers = [result for result in scenario.results if result.is_peer]
+    header = ["Case", "Median", "Runs", "Range", "CPU", "Memory"]
+    return [[*header, *(f"vs {peer.name}" for peer in peers), "Target"]] + [
+        [
+            result.name,
+            _median(result, before),
+            str(len(result.seconds)),
+            " to ".join(duration(end(result.seconds)) for end in (min, max)),
+            f"{statistics.median(result.cpu_seconds):.2f} s",
+            f"{result.megabytes} MB" if result.megabytes else "-",
+            *(f"{result.median / peer.median:.3g}x" for peer in peers),
+            "; ".join(_verdicts(result, scenario)),
+        ]
+        for result in scenario.results
+    ]
+
+
+def _grid(scenario: Scenario, before: Scenario | None) -> list[list[str]]:
+    cells = {r.cell: f"{_median(r, before)} ({len(r.seconds)})" for r in scenario.results if r.cell}
+    rows, columns = sorted({row for row, _ in cells}), dict.fromkeys(c for _, c in cells)
+    return [["Median (runs)", *columns]] + [
+        [f"`{row}`", *(cells.get((row, column), "") for column in columns)] for row in rows
+    ]
+
+
+def _median(result: Result, before: Scenario | None) -> str:
+    earlier = before and before.named(result.name)
+    return " → ".join(duration(each.median) for each in (earlier, result) if each)
+
+
+def _verdicts(result: Result, scenario: Scenario) -> Iterable[str]:
     goals: dict[str, bool] = {}
-    if target := result.case.target:
-        limit = target.ratio * peers[target.peer]
-        goals[f"at most {target.ratio:g}x {target.peer}"] = result.median <= limit
-    if megabytes := result.case.max_megabytes:
+    if (target := result.target) and (ratio := scenario.ratio(result)):
+        goals[f"{ratio:.3g}x {target.peer}, at most {target.ratio:.3g}x"] = ratio <= target.ratio
+    if megabytes := result.max_megabytes:
         goals[f"under {megabytes} MB"] = result.megabytes < megabytes
-    return "; ".join(f"{goal}: {'met' if met else '**missed**'}" for goal, met in goals.items())
+    return (f"{goal}: {'met' if met else '**missed**'}" for goal, met in goals.items())
 
 
 def _processor() -> str:

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from harness.bench import Bench
+from harness.bench import Bench, forget
 from harness.cases import Case, Target, expect, require
 
 PEERS = ("griffe==2.5.0", "sqlalchemy==2.1.10")
@@ -46,7 +45,7 @@ def cases(bench: Bench) -> list[Case]:
             lookup,
             cold,
             printed,
-            prepare=lambda: shutil.rmtree(cold / ".nifra", ignore_errors=True),
+            prepare=lambda: forget(cold),
             target=Target("griffe", 0.5),
         ),
         Case("nifra types, indexed", lookup, warm, printed),

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from harness.bench import Bench
+from harness.bench import Bench, forget
 from harness.cases import Case, Target, expect, require
 
 PEERS = ["schemathesis==4.32.5"]
@@ -51,7 +51,7 @@ def _own(bench: Bench, name: str, folder: Path) -> Case:
         [bench.nifra, "invariants", "--json"],
         folder,
         verify,
-        prepare=lambda: shutil.rmtree(folder / ".nifra", ignore_errors=True),
+        prepare=lambda: forget(folder),
         target=Target(f"schemathesis, {name}", 0.2),
     )
 

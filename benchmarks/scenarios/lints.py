@@ -1,15 +1,14 @@
 """`nifra check --lints-only` beside other linters: cold, unchanged, and after one edit."""
 
 import json
-import shutil
 import sys
 from collections import Counter
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from harness.bench import Bench
+from harness.bench import Bench, forget
 from harness.cases import BenchmarkError, Case, Target, require
-from harness.edits import Edits, add_function, edit_handler, first_definition
+from harness.edits import HARMLESS, Edits, add_function, edit_handler, first_definition
 from harness.measure import run
 
 MAX_MEGABYTES = 400
@@ -52,14 +51,9 @@ def peer_cases(bench: Bench) -> list[Case]:
 def nifra_cases(bench: Bench) -> list[Case]:
     check = [bench.nifra, "check", "--lints-only"]
     levels = [bench.nifra, "levels", "--min", "2", "--lints-only"]
-    routes = [bench.nifra, "routes"]
     cold, unchanged, climbed = (bench.fresh_copy() for _ in range(3))
     edits = edits_to_time(bench, cold)
-    checked, listed = uncached(check, cold), uncached(routes, cold)
-
-    def forget() -> None:
-        for app in (cold, climbed):
-            shutil.rmtree(app / ".nifra", ignore_errors=True)
+    checked = uncached(check, cold)
 
     def after_editing(name: str) -> Case:
         app = bench.fresh_copy()
@@ -86,7 +80,7 @@ def nifra_cases(bench: Bench) -> list[Case]:
             check,
             cold,
             verify=lambda done: same(done, checked),
-            prepare=forget,
+            prepare=lambda: forget(cold),
             is_peer=True,
             target=Target("bandit", 0.1),
             max_megabytes=MAX_MEGABYTES,
@@ -105,10 +99,9 @@ def nifra_cases(bench: Bench) -> list[Case]:
             levels,
             climbed,
             verify=lambda done: same(done, held),
-            prepare=forget,
+            prepare=lambda: forget(climbed),
             target=Target("nifra check, cold", 1.3),
         ),
-        Case("nifra routes, cold", routes, cold, lambda done: same(done, listed), prepare=forget),
     ]
 
 
@@ -128,7 +121,7 @@ def same(done: CompletedProcess[str], expected: CompletedProcess[str]) -> None:
     require(holds, "answer as it does with --no-cache", done)
 
 
-def edits_to_time(bench: Bench, app: Path) -> Edits:
+def edits_to_time(bench: Bench, app: Path, value: bytes = HARMLESS) -> Edits:
     """In the file with the most routes, and in one of median length among those with none."""
     routes = json.loads(uncached([bench.nifra, "routes", "--json"], app).stdout)["routes"]
     counts = Counter(route["file"] for route in routes if route["file"])
@@ -140,6 +133,6 @@ def edits_to_time(bench: Bench, app: Path) -> Edits:
     busiest, ordinary = counts.most_common(1)[0][0], others[len(others) // 2]
     handler = next(r["handler"] for r in routes if r["file"] == busiest).rpartition(".")[2]
     return {
-        "a function added": lambda folder: add_function(folder / ordinary),
-        "a handler edited": lambda folder: edit_handler(folder / busiest, handler),
+        "a function added": lambda folder: add_function(folder / ordinary, value),
+        "a handler edited": lambda folder: edit_handler(folder / busiest, handler, value),
     }

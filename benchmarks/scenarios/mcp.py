@@ -1,17 +1,16 @@
-"""`nifra mcp` through the SDK's client: its start, and `nifra_check` after one edit."""
+"""`nifra mcp` through the SDK's client: its start, and the lints after one edit."""
 
 import json
-import shutil
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from harness.bench import Bench
+from harness.bench import Bench, forget
 from harness.cases import Case, Target, expect
 from harness.edits import Edits
 from harness.servers import serving
-from harness.typed_app import ALL, TypedApp, same_errors
+from harness.typed_app import ALL
 
 from .lints import edits_to_time, uncached
 
@@ -31,7 +30,7 @@ server.run()
 def cases(bench: Bench) -> list[Case]:
     app = bench.fresh_copy()
     edits = edits_to_time(bench, app)
-    return [*start_cases(bench, app), *lint_cases(bench, edits), *type_cases(bench, edits)]
+    return [*start_cases(bench, app), *lint_cases(bench, edits)]
 
 
 def start_cases(bench: Bench, app: Path) -> list[Case]:
@@ -81,25 +80,7 @@ def lint_cases(bench: Bench, edits: Edits) -> list[Case]:
         check,
         cold,
         verify=lambda done: expect(done.stdout == expected, "stay the same", done.stdout),
-        prepare=lambda: shutil.rmtree(cold / ".nifra", ignore_errors=True),
+        prepare=lambda: forget(cold),
         is_peer=True,
     )
     return [peer, *map(after_editing, edits)]
-
-
-def type_cases(bench: Bench, edits: Edits) -> list[Case]:
-    app = TypedApp(bench)
-    server = bench.serve(app.folder)
-    server.call("nifra_check")
-
-    def after_editing(name: str) -> Case:
-        return Case(
-            f"nifra_check, {name}",
-            lambda: server.call("nifra_check", limit=ALL),
-            verify=lambda report: same_errors(report, app.errors()),
-            prepare=lambda: edits[name](app.folder),
-            target=Target("pyright", 1 / 5),
-            server_pid=server.pid,
-        )
-
-    return [app.peer(), *map(after_editing, edits)]

@@ -1,20 +1,16 @@
 """`nifra_run` through the SDK's client, on the example app: a fresh process, and a warm one."""
 
-import shutil
 import sys
-from pathlib import Path
 from typing import Any
 
 from harness.bench import Bench
 from harness.cases import Case, Target, expect
 
-SHOP = Path(__file__).parents[2] / "examples" / "shop"
 PRODUCT = {"name": "Tea", "price_cents": 250, "stock": 3}
 
 
 def cases(bench: Bench) -> list[Case]:
-    app = bench.empty_folder() / "shop"
-    shutil.copytree(SHOP, app, ignore=shutil.ignore_patterns(".*", "node_modules", "*.db"))
+    app = bench.fresh_shop()
     server = bench.serve(app, env={"VIRTUAL_ENV": sys.prefix})
     login = {"username": "alice", "password": "correct horse"}
     bearer = {"Authorization": "Bearer {{1.access_token}}"}
