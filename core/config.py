@@ -38,6 +38,15 @@ class Assurance(Section, frozen=True):
     rules: tuple[AssuranceRule, ...] = ()
 
 
+class Unchecked(Section, frozen=True):
+    """Routes that nifra cannot see, and that the team has reviewed by hand."""
+
+    reason: Annotated[str, msgspec.Meta(pattern=r"\S")]
+    file: str | None = None  # where routes are unresolved
+    count: Annotated[int, msgspec.Meta(ge=1)] = 1  # at how many places in it
+    paths: tuple[str, ...] = ()  # served, though the source does not show them
+
+
 class Capabilities(Section, frozen=True):
     effects: dict[str, tuple[str, ...]] = {}
     accept_writes: tuple[str, ...] = ()
@@ -75,6 +84,7 @@ class Config(Section, frozen=True):
     boundaries: Boundaries = Boundaries()
     rules: dict[str, Literal["error", "warning", "off"]] = {}
     assurance: Assurance = Assurance()
+    unchecked: tuple[Unchecked, ...] = ()
     capabilities: Capabilities = Capabilities()
     invariants: Invariants = Invariants()
     dev_database: DevDatabase | None = None
