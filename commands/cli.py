@@ -4,7 +4,6 @@ import gc
 import inspect
 import os
 import re
-import signal
 import sys
 import time
 from contextlib import closing
@@ -19,12 +18,15 @@ import msgspec
 from ..core.errors import NifraError
 from ..core.lifetime import Session
 from ..core.suggest import did_you_mean
+from ..core.system import restart_in_utf8
 from ..core.workspace import find_root
 from .catalog import is_group, load_command, load_module, members
 from .command import Command, Context, refusal
+from .entry import INTERRUPTED
 from .flags import input_from, parameters_of
 from .terminal import plain, styled
 
+_READER_LEFT = 141  # as a shell reports SIGPIPE
 _QUIET_SECONDS = 0.7
 _COMMENT = re.compile(r"--[^=]*\s")
 _FOLDER = click.Option(
@@ -74,10 +76,10 @@ class _Catalog(click.Group):
             return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo(err=True)
-            ctx.exit(128 + signal.SIGINT)
+            ctx.exit(INTERRUPTED)
         except BrokenPipeError:
             _drop_output()
-            ctx.exit(128 + signal.SIGPIPE)
+            ctx.exit(_READER_LEFT)
 
 
 def _drop_output() -> None:
@@ -256,8 +258,7 @@ def completion(shell: str) -> None:
 
 def main() -> None:
     gc.disable()  # a command ends before collecting would pay
-    if sys.getfilesystemencoding() != "utf-8":  # paths and variables are UTF-8 in any locale
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    restart_in_utf8()
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
@@ -268,5 +269,8 @@ def main() -> None:
         _drop_output()
         remedy = "Check the permissions and the free space, and run it again."
         sys.exit(_refuse(NifraError(f"{error}.", remedy), as_json=False))
+    except MemoryError:
+        remedy = "Allow it more, or leave generated code out with `exclude` in the config."
+        sys.exit(_refuse(NifraError("nifra ran out of memory.", remedy), as_json=False))
     finally:
         gc.freeze()  # spares the collection at exit

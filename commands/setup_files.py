@@ -9,7 +9,11 @@ from typing import Literal
 from ..core.atomic import write_atomically
 from ..core.diagnostics import Record
 from ..core.errors import NifraError
+from ..core.reading import read_bounded
+from ..core.system import PROGRAM_SUFFIX
 from ..core.workspace import repository_of
+
+_PROGRAM = f"nifra{PROGRAM_SUFFIX}"
 
 
 class FileChange(Record):
@@ -22,10 +26,10 @@ def own_program(folder: Path) -> str:
 
     As portable as it can be, while it still works in a shell with no environment activated.
     """
-    script = Path(sysconfig.get_path("scripts"), "nifra")
+    script = Path(sysconfig.get_path("scripts"), _PROGRAM)
     if not script.exists():  # after `pip install --user`
         script = Path(
-            sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")), "nifra"
+            sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")), _PROGRAM
         )
     if script.is_relative_to(repository_of(folder)):
         return Path(os.path.relpath(script, folder)).as_posix()
@@ -36,7 +40,7 @@ def own_program(folder: Path) -> str:
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_bytes().decode() if path.exists() else ""
+        return read_bounded(path).decode() if path.exists() else ""
     except (OSError, ValueError) as error:
         raise NifraError(
             f"{path.name} cannot be read: {error}", "Make it readable, and save it as UTF-8."

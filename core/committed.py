@@ -9,7 +9,9 @@ import msgspec
 
 from .atomic import write_atomically
 from .errors import NifraError
+from .reading import decode_marked, read_bounded
 
+MAX_BYTES = 100_000_000
 T = TypeVar("T")
 
 
@@ -31,22 +33,25 @@ class CommittedFile(Generic[T]):
     def read(self, root: Path) -> T | None:
         """None where the project has none."""
         try:
-            return self.decode((root / self.name).read_bytes())
+            return self.decode(read_bounded(root / self.name, MAX_BYTES))
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise NifraError(f"{self.name} cannot be read: {error}", self.remedy) from None
+            raise NifraError(
+                f"{self.name} cannot be read: {error.strerror}.", self.remedy
+            ) from None
 
     def decode(self, data: bytes, source: str = "") -> T:
-        source, data = source or self.name, data.removeprefix(b"\xef\xbb\xbf")
+        source = source or self.name
         try:
-            version = msgspec.json.decode(data, type=_Versioned).version
+            text = decode_marked(data)
+            version = msgspec.json.decode(text, type=_Versioned).version
             if version > self.version:
                 raise NewerVersion(
                     f"{source} has version {version}; this nifra reads version {self.version}.",
                     "Upgrade nifra.",
                 )
-            return msgspec.json.decode(data, type=self.shape)
+            return msgspec.json.decode(text, type=self.shape)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise NifraError(f"{source} cannot be read: {error}", self.remedy) from None
 
@@ -63,7 +68,7 @@ class CommittedFile(Generic[T]):
         except OSError as error:
             raise NifraError(
                 f"{self.name} cannot be written: {error.strerror}.",
-                "Make the project's folder writable.",
+                "Make the project's folder writable, and check the free space.",
             ) from None
 
     def one_entry_a_line(self, key: str, entries: Iterable[object]) -> bytes:

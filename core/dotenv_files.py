@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .errors import NifraError
+from .reading import decode_marked
 
 _OWN_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
@@ -48,9 +49,7 @@ def _readable(paths: list[Path]) -> list[str]:
 
 
 def _read(path: Path) -> str:
-    data = path.read_bytes()
-    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell writes UTF-16
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    text = decode_marked(path.read_bytes(), errors="replace")
     return text.replace("\r\n", "\n").replace("\0", "")
 
 

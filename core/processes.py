@@ -1,12 +1,5 @@
-"""The one place that starts child processes. None of them outlives nifra.
+"""The one place that starts child processes. None of them outlives nifra."""
 
-Each child joins a new process group, led by a shell that waits on a pipe from nifra. However nifra
-ends, the kernel closes the pipe and the shell kills the group. That works on Linux and macOS alike.
-PR_SET_PDEATHSIG would not do: it spares grandchildren, and fires when the spawning *thread* ends.
-"""
-
-import os
-import signal
 import subprocess
 import tempfile
 import threading
@@ -16,10 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple, Self
 
-Stream = IO[bytes] | int | None
+from .system.groups import Group
 
-_WATCHDOG = ("/bin/sh", "-c", "trap '' HUP INT TERM; read _; kill -s KILL 0")
-_lifelines: set[IO[bytes]] = set()
+Stream = IO[bytes] | int | None
 
 
 class Finished(NamedTuple):
@@ -50,12 +42,12 @@ class Child:
     ) -> None:
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._killing = threading.RLock()
-        self._group = _Group()
+        self._group = Group()
         self._captured: list[IO[bytes]] = []
         try:
             for _ in range(2):
                 self._captured.append(tempfile.TemporaryFile())  # noqa: SIM115
-            self.process = subprocess.Popen(
+            self.process: subprocess.Popen[bytes] = subprocess.Popen(
                 command,
                 cwd=cwd,
                 env=env,
@@ -63,8 +55,9 @@ class Child:
                 stdout=self._captured[0] if stdout is None else stdout,
                 stderr=self._captured[1] if stderr is None else stderr,
                 pass_fds=pass_fds,
-                process_group=self._group.id,
+                **self._group.options,
             )
+            self._group.adopt(self.process.pid)
         except BaseException:
             self._release()
             raise
@@ -118,48 +111,3 @@ def run(
 ) -> Finished:
     with Child(command, seconds=seconds, cwd=cwd, env=env) as child:
         return child.wait()
-
-
-# Everything below is specific to POSIX.
-
-
-class _Group:
-    """A process group that dies with nifra."""
-
-    def __init__(self) -> None:
-        if os.name != "posix":
-            raise OSError("nifra starts programs only on Linux and macOS; on Windows, use WSL")
-        self._watchdog = subprocess.Popen(
-            _WATCHDOG,
-            bufsize=0,
-            cwd="/",
-            env={},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            process_group=0,
-        )
-        assert self._watchdog.stdin
-        self._lifeline = self._watchdog.stdin
-        _lifelines.add(self._lifeline)
-        self.id = self._watchdog.pid
-
-    def kill(self) -> None:
-        if self._lifeline.closed:  # killed already, or this is a forked worker
-            return
-        # The leader is reaped only afterwards, so its id cannot have passed to another group.
-        with suppress(ProcessLookupError, PermissionError):  # macOS: EPERM for a group of zombies
-            os.killpg(self.id, signal.SIGKILL)
-        _lifelines.discard(self._lifeline)
-        self._lifeline.close()
-        self._watchdog.wait()
-
-
-def _drop_lifelines() -> None:
-    """A forked worker that held the pipes open would keep the children alive after nifra."""
-    while _lifelines:
-        _lifelines.pop().close()
-
-
-if os.name == "posix":
-    os.register_at_fork(after_in_child=_drop_lifelines)

@@ -5,7 +5,7 @@ import re
 from .diagnostics import Suppression
 
 MARK = "nifra:"
-_COMMENT = re.compile(r"(?:#|//|/\*)\s*nifra:\s*ignore\b\s*(?:\[([^\]\n]*)\])?")
+_COMMENT = re.compile(r"(?:#|//|/\*)\s*nifra:\s*ignore\b\s*(?:\[([^\[\]\n]*)\])?")
 
 
 def suppressions_in(comment: str, line: int, column: int) -> list[Suppression]:

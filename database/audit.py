@@ -18,6 +18,8 @@ from ..core.config import DevDatabase
 from ..core.diagnostics import Record
 from ..core.errors import NifraError
 from ..core.redaction import MASK, Redactor
+from ..core.system import require_posix
+from ..core.system.files import lock, open_private
 from .cells import shortened
 from .exposure import Exposure
 from .messages import Answer, Engine, Mode, Question, Tool
@@ -112,31 +114,33 @@ class Log:
     """Made before a call starts, so that nothing runs where it could not be recorded."""
 
     def __init__(self, root: Path) -> None:
+        require_posix("Reading the database")
         with _explaining():
             self._folder = state_folder(root)
             self._open().close()
 
     def append(self, entry: Entry) -> None:
-        import fcntl  # Windows, which lacks it, must still list the commands
-
         line = msgspec.json.encode(entry) + b"\n"
         with _explaining():
-            lock = os.open(self._folder, os.O_RDONLY)  # rotation renames the file itself
+            folder = os.open(self._folder, os.O_RDONLY)  # rotation renames the file itself
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+                lock(folder, wait=True)
                 with suppress(FileNotFoundError):
                     if (self._folder / LOG).lstat().st_size + len(line) > ROTATES_AT:
                         (self._folder / LOG).replace(self._folder / OLDER_LOG)
                 with self._open() as file:
-                    file.write(line)
+                    file.write(_end_of_a_cut_line(file) + line)
             finally:
-                os.close(lock)
+                os.close(folder)
 
     def _open(self) -> BinaryIO:
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = os.open(self._folder / LOG, flags, 0o600)
-        os.fchmod(descriptor, 0o600)
-        return open(descriptor, "ab")
+        return open(open_private(self._folder / LOG, os.O_RDWR | os.O_APPEND), "a+b")
+
+
+def _end_of_a_cut_line(log: BinaryIO) -> bytes:
+    """A full disk may have left one, which would take the next entry with it."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 1))
+    return b"" if log.read(1) in (b"", b"\n") else b"\n"
 
 
 @contextmanager

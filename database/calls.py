@@ -1,7 +1,6 @@
 """One call to the development database: checked, run in a process of its own, and audited."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ from ..core.config import DevDatabase
 from ..core.lifetime import Cancellation, Cancelled
 from ..core.processes import Child, Finished
 from ..core.redaction import Redactor
+from ..core.system.signals import ran_out_of_time
 from . import audit
 from .cells import shortened
 from .declaration import declared_in, location_of
@@ -111,7 +111,7 @@ def _start(declared: DevDatabase) -> Child:
 
 
 def _answer_in(finished: Finished, declared: DevDatabase) -> Answer:
-    if finished.status in (None, -signal.SIGALRM):
+    if finished.status is None or ran_out_of_time(finished.status):
         raise timed_out(declared.timeout_ms)
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(finished.stdout, type=Answer)

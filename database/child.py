@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from contextlib import closing
 from importlib import import_module
@@ -11,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from ..core.redaction import Redactor
+from ..core.system.signals import end_this_process_in
 from .engine import answer
 from .messages import Answer, Request
 from .refusals import Code, Refused
@@ -25,10 +25,8 @@ def main() -> None:
     request = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Request)
     asked, declared = request.question, request.declared
     redactor = Redactor.for_project(Path(request.root), [*map(Path, request.env_files)])
-    # The kernel ends the process, whatever C code it is in. Start-up is not on this clock.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-    signal.setitimer(signal.ITIMER_REAL, declared.timeout_ms / 1000 + GRACE_SECONDS)
+    # Start-up is not on this clock.
+    end_this_process_in(declared.timeout_ms / 1000 + GRACE_SECONDS)
     try:
         with closing(engine.connect(request.location, declared, asked.tool)) as database:
             found = answer(database, asked, declared, redactor)

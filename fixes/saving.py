@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core.atomic import write_atomically
+from ..core.atomic import write_together
 from ..core.files import Snapshot, read_source
 from .loop import Outcome, files_of
 from .rewriting import decode
@@ -14,7 +14,7 @@ from .rewriting import decode
 
 def obstacle(root: Path, path: str) -> str | None:
     """Why the file may not be written."""
-    target = (root / path).resolve()
+    target = Path(os.path.realpath(root / path))
     if not target.is_relative_to(root.resolve()):
         return f"{path} is a link to a file outside the project"
     if target.exists() and not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
@@ -32,14 +32,14 @@ def save(root: Path, before: Snapshot, outcome: Outcome) -> dict[str, str]:
     for group in _written_together(changed_files(before, outcome.snapshot), outcome):
         problems = (_problem(root, path, before, outcome.snapshot) for path in group)
         problem = next(filter(None, problems), None)
-        for path in group:
-            try:
-                if problem is None:
-                    write_atomically(root / path, outcome.snapshot.files[path].data)
-            except OSError as error:
-                problem = f"{path} cannot be written: {(error.strerror or 'it failed').lower()}"
-            if problem:
-                left_alone[path] = problem
+        try:
+            if problem is None:
+                write_together({root / path: outcome.snapshot.files[path].data for path in group})
+        except OSError as error:
+            cause = (error.strerror or "it failed").lower()
+            problem = f"{' and '.join(group)} cannot be written: {cause}"
+        if problem:
+            left_alone |= dict.fromkeys(group, problem)
     return left_alone
 
 

@@ -25,6 +25,7 @@ import msgspec
 from ..core.errors import NifraError
 from ..core.lifetime import Cancellation
 from ..core.processes import Child
+from ..core.system import require_posix
 from .launch import Launch
 from .records import Frame, Problem
 from .transcript import Transcript
@@ -91,6 +92,7 @@ class Worker:
     """For one thread at a time. Any may `kill` it."""
 
     def __init__(self, launch: Launch, cancellation: Cancellation | None = None) -> None:
+        require_posix("Running the app")
         self.launch = launch
         self.cancellation = cancellation or Cancellation()
         self._unread = bytearray()

@@ -1,7 +1,6 @@
 import gc
 import os
 import queue
-import signal
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -12,6 +11,8 @@ import click
 
 from ...core.diagnostics import Record
 from ...core.errors import NifraError
+from ...core.system import require_posix
+from ...core.system.signals import stop_signals
 from ...runtime.dev.records import ErrorEntry, LogEntry, Trace
 from ..command import Command, Context, Input, option
 from ..feed import describe_error, describe_log, describe_request
@@ -38,6 +39,7 @@ def run(wanted: DevInput, context: Context) -> DevResult:
 
     `nifra errors`, `logs`, `inspect` and `explain` read the feed, also after a crash.
     """
+    require_posix("Serving the app")
     import asyncio
 
     from ...runtime.dev.life import Plan
@@ -61,9 +63,8 @@ def run(wanted: DevInput, context: Context) -> DevResult:
 
     async def serve() -> str:
         stopped = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+        for number in stop_signals():
+            asyncio.get_running_loop().add_signal_handler(number, stopped.set)
         async with dev_server(plan, wanted.port, show, say) as address:
             say(f"Serving at {address.url}. Ctrl-C stops.")
             await stopped.wait()

@@ -1,7 +1,6 @@
 """The isolated app in a child: started afresh on demand, and sent calls."""
 
-import shutil
-import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from ...core.config import Invariants
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
+from ...core.scratch import scratch_folder
 from ...runtime.app import RunningApp
 from ...runtime.launch import Launch
 from ...runtime.transcript import redacted_problem
@@ -82,7 +82,8 @@ class Executor:
     ) -> None:
         self.requests = 0
         self.life: list[Exchange] = []
-        self._scratch = tempfile.mkdtemp(prefix="nifra-executor-")
+        self._cleanup = ExitStack()
+        self._scratch = str(self._cleanup.enter_context(scratch_folder("executor")))
         own = {"PYTHONHASHSEED": "0", "TMPDIR": self._scratch}
         self.launch = launch._replace(environment=launch.environment | own)
         self._config = config
@@ -96,7 +97,7 @@ class Executor:
             if self._app:
                 self._app.close()
         finally:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._cleanup.close()
 
     def _prepared(self) -> RunningApp:
         """A child that has imported the framework, and nothing of the project."""

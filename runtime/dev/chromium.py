@@ -2,20 +2,20 @@
 
 import json
 import os
-import select
 import shutil
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
 from ...core.processes import Child
+from ...core.scratch import scratch_folder
+from ...core.system import is_superuser, require_posix
+from ...core.system.pipes import is_readable
 from ..child.dev.watcher import REQUEST_ID
 
 SETTING = "NIFRA_CHROMIUM"
@@ -48,6 +48,7 @@ class Visit:
 
 
 def find_chromium() -> str:
+    require_posix("Driving Chromium")
     named = os.environ.get(SETTING)
     if found := next(filter(None, map(shutil.which, [named] if named else _NAMES)), None):
         return found
@@ -58,14 +59,14 @@ def find_chromium() -> str:
 
 
 def visit_page(chromium: str, url: str, seconds: float, cancellation: Cancellation) -> Visit:
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []  # it does not start otherwise
-    with tempfile.TemporaryDirectory(prefix="nifra-", ignore_cleanup_errors=True) as profile:
+    as_root = ["--no-sandbox"] if is_superuser() else []  # it does not start otherwise
+    with scratch_folder("chromium") as profile:
         flags = [*_FLAGS, *as_root, f"--user-data-dir={profile}", "about:blank"]
         command = ["/bin/sh", "-c", _ON_3_AND_4, "sh", chromium, *flags]
         # Its crash database and its socket would otherwise be left in the user's own folders.
-        env = os.environ | {"XDG_CONFIG_HOME": profile, "TMPDIR": profile}
+        env = os.environ | {"XDG_CONFIG_HOME": str(profile), "TMPDIR": str(profile)}
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with Child(command, cwd=Path(profile), env=env, **pipes) as child:
+        with Child(command, cwd=profile, env=env, **pipes) as child:
             tab = _Tab(child, time.monotonic() + seconds)
             with cancellation.stopping(child.kill):
                 try:
@@ -131,7 +132,7 @@ class _Tab:
     def _until(self, holds: Callable[[], bool], deadline: float) -> None:
         while not holds():
             left = deadline - time.monotonic()
-            if left <= 0 or not select.select([self._incoming], [], [], left)[0]:
+            if left <= 0 or not is_readable(self._incoming, left):
                 raise TimeoutError
             if not (data := os.read(self._incoming, 1 << 20)):
                 raise EOFError

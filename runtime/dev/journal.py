@@ -1,6 +1,5 @@
 """The feed on disk, `.nifra/dev-server.log`. Only the server that holds the lock writes it."""
 
-import fcntl
 import os
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from pathlib import Path
 from ...core.atomic import write_atomically
 from ...core.cache import STATE_FOLDER, state_folder
 from ...core.errors import NifraError
+from ...core.system.files import AS_IT_IS, NO_LINK, lock, open_private
 from .feed import Feed
 
 LOG = "dev-server.log"
@@ -21,14 +21,13 @@ def write_privately(path: Path, data: bytes) -> None:
     """Owner-only from the first byte, and never through a link."""
     if path.is_symlink():
         path.unlink()
-    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600))
-    path.chmod(0o600)
+    os.close(open_private(path, os.O_WRONLY))
     write_atomically(path, data, durable=False)
 
 
 def read_log(root: Path) -> bytes | None:
     try:
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        flags = os.O_RDONLY | NO_LINK | AS_IT_IS
         with open(os.open(root / STATE_FOLDER / LOG, flags), "rb") as file:
             return file.read(2 * MOST_BYTES) or b""
     except FileNotFoundError:
@@ -42,9 +41,9 @@ def read_log(root: Path) -> bytes | None:
 
 def is_locked(root: Path) -> bool:
     """Whether a server runs for this project, answering or not."""
-    with suppress(OSError), open(root / STATE_FOLDER / _LOCK, "rb") as lock:
+    with suppress(OSError), open(root / STATE_FOLDER / _LOCK, "rb") as file:
         try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            lock(file.fileno(), shared=True)
         except BlockingIOError:
             return True
     return False
@@ -60,13 +59,13 @@ class Journal:
         self._unwritten: list[bytes] = []
         self._size = 0
         with ExitStack() as stack:
-            lock = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-            stack.callback(os.close, lock)
+            held = open_private(folder / _LOCK, os.O_RDWR)
+            stack.callback(os.close, held)
             try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock(held)
             except BlockingIOError:  # perhaps only by a tool that was looking
                 time.sleep(0.2)
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock(held)
             self.feed = Feed(read_log(root) or b"")
             self._rewrite()
             self._lock = stack.pop_all()
@@ -86,7 +85,7 @@ class Journal:
             if self._size + len(data) > MOST_BYTES:
                 self._rewrite()
                 return
-            with open(os.open(self._path, os.O_WRONLY | os.O_APPEND | os.O_NOFOLLOW), "ab") as log:
+            with open(os.open(self._path, os.O_WRONLY | os.O_APPEND | NO_LINK), "ab") as log:
                 self._size += log.write(data)
         except OSError:  # a full disk must not stop the app; the next flush writes it all again
             self._size = MOST_BYTES
