@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections import Counter
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from .patterns import ANYTHING, SEGMENT, Part, Pattern, regex_of
+from .patterns import ANYTHING, LONGEST_PATTERN, SEGMENT, Part, Pattern, regex_of, text_of
 from .registry import Include, Matching
 
 if TYPE_CHECKING:
@@ -21,12 +21,14 @@ _PROBES = (
     "123E4567-E89B-12D3-A456-426614174000", "123e4567e89b12d3a456426614174000",
 )  # fmt: skip
 _PLAIN = re.compile(r"\[\^?[^\]]*\][+*]|\.[+*]\??|\\[dw]\+")
-_NESTED_REPEAT = re.compile(r"[+*][^()]*\)[+*{]")
+_NESTED_REPEAT = re.compile(r"[+*|][^()]*\)[+*{]")
 
 
 @lru_cache(maxsize=4096)
 def compiled(regex: str) -> re.Pattern[str] | None:
     """None for what does not compile, or could take exponential time."""
+    if len(regex) > LONGEST_PATTERN:
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             return None if _NESTED_REPEAT.search(regex) else re.compile(regex, re.S)
@@ -43,11 +45,15 @@ class Matcher:
     def __init__(self, routes: list[Route]) -> None:
         self._position = {route: at for at, route in enumerate(routes)}
         self._same: dict[tuple[str, str], list[Route]] = {}
-        self._by_folder: dict[str, list[Route]] = {}
+        self._fixed = {route: _fixed_segments(route.pattern) for route in routes}
+        # A route can take only paths that have all its fixed segments: it is kept under the rarest.
+        uses = Counter(segment for fixed in self._fixed.values() for segment in fixed)
+        self._by_segment: dict[str | None, list[Route]] = {}
         for route in routes:
             self._same.setdefault((route.method, regex_of(route.pattern)), []).append(route)
             if route.entry.framework.matching is not Matching.MOST_SPECIFIC:
-                self._by_folder.setdefault(_fixed_folder(route.pattern), []).append(route)
+                rarest = min(self._fixed[route], key=uses.__getitem__, default=None)
+                self._by_segment.setdefault(rarest, []).append(route)
 
     def duplicated_by(self, route: Route) -> Route | None:
         """An earlier route with the same method and path, whatever its parameters are called."""
@@ -58,14 +64,21 @@ class Matcher:
         """An earlier route that takes every request meant for this one."""
         if route.entry.framework.matching is Matching.MOST_SPECIFIC and not route.includes:
             return None
-        winners = (
-            other
-            for folder in _folders(route.path)
-            for other in self._by_folder.get(folder, ())
-            if _takes_method(other, route) and _may_cover(other, route)
-            and self._precedes(other, route) and _covers(other.pattern, route.pattern)
-        )  # fmt: skip
-        return min(winners, key=self._position.__getitem__, default=None)
+        segments = {*text_of(route.pattern).split("/")}
+        winners = (self._first_to_take(route, segments, key) for key in (None, *segments))
+        return min(filter(None, winners), key=self._position.__getitem__, default=None)
+
+    def _first_to_take(self, route: Route, segments: set[str], key: str | None) -> Route | None:
+        for other in self._by_segment.get(key, ()):
+            if self._position[other] >= self._position[route]:
+                break
+            if (
+                self._fixed[other] <= segments and _takes_method(other, route)
+                and _may_cover(other, route) and self._precedes(other, route)
+                and _covers(other.pattern, route.pattern)
+            ):  # fmt: skip
+                return other
+        return None
 
     def _precedes(self, earlier: Route, later: Route) -> bool:
         """Whether `earlier` comes first, and is there whenever `later` is."""
@@ -112,17 +125,9 @@ def _may_cover(earlier: Route, later: Route) -> bool:
     )
 
 
-def _fixed_folder(pattern: Pattern) -> str:
-    fixed = ""
-    for part in pattern:
-        if part.name is not None or part.regex != re.escape(part.text):
-            break
-        fixed += part.text
-    return fixed[: fixed.rfind("/") + 1]
-
-
-def _folders(path: str) -> Iterator[str]:
-    return (path[:at] for at in range(len(path) + 1) if at == 0 or path[at - 1] == "/")
+def _fixed_segments(pattern: Pattern) -> set[str]:
+    texts = (p.text if p.name is None and p.regex == re.escape(p.text) else "\0" for p in pattern)
+    return {segment for segment in "".join(texts).split("/") if "\0" not in segment}
 
 
 def _covers(earlier: Pattern, later: Pattern) -> bool:

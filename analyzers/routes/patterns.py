@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 SEGMENT = "[^/]+"
 ANYTHING = ".*"
+LONGEST_PATTERN = 2000  # a longer one is listed, but not taken apart
 
 
 class Part(NamedTuple):
@@ -42,6 +43,8 @@ def regex_of(pattern: Pattern) -> str:
 
 def parse_with(placeholder: re.Pattern[str], converters: Mapping[str, str], path: str) -> Pattern:
     """`placeholder` has the groups `name` and `converter`. An unknown converter matches by name."""
+    if len(path) > LONGEST_PATTERN:
+        return literal(path)
     parts: list[Part] = []
     end = 0
     for match in placeholder.finditer(path):
@@ -74,6 +77,8 @@ _GROUP_START = re.compile(r"\((?:\?P<(?P<name>\w+)>|(?P<special>\?(?::|<?[=!]|[a
 
 def parse_regex(regex: str) -> Pattern:
     """A regular expression as a path: each group or character class becomes a parameter."""
+    if len(regex) > LONGEST_PATTERN:
+        return (parameter("", regex),)
     parts: list[Part] = []
     at = 0
     while at < len(regex):
