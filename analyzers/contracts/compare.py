@@ -7,20 +7,16 @@ when the new one may send something that the old one never did, or lacks somethi
 import json
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .model import Contract, Parameter, Schema, name_in
+from .choices import ANY_KIND, Choices, values_listed
+from .model import Contract, Parameter, Schema
 
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _DEMANDS = ("pattern", "format", "multipleOf", "uniqueItems")
-_KINDS = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
-_ANY = "any value"
 _NOTHING_SAID: Schema = {}
-_COMPOSING = ("$ref", "allOf", "anyOf", "oneOf")
 _DEEPEST = 40
-_MOST_CHOICES = 200
 
 
 class Difference(NamedTuple):
@@ -115,9 +111,11 @@ class _Comparison:
 
     def schemas(self, where: _Where, old: Schema, new: Schema) -> Iterator[Difference]:
         before, after = self._old(old), self._new(new)
-        if _ANY in before or _ANY in after:
+        if ANY_KIND in before or ANY_KIND in after:
             if before.keys() != after.keys():
-                yield self._changed(f"{where} is now {' or '.join(after)}", widens=_ANY in after)
+                yield self._changed(
+                    f"{where} is now {' or '.join(after)}", widens=ANY_KIND in after
+                )
             return
         # Whatever the sending side may send must fit something that the receiving side takes.
         sent, taken = (before, after) if self._is_request else (after, before)
@@ -205,53 +203,8 @@ class _Comparison:
         return {name: field for name, field in fields.items() if not field.get(other_way)}
 
 
-class Choices:
-    """A schema's alternatives by their JSON type. The same schema gives the same objects."""
-
-    def __init__(self, named: dict[str, Schema]) -> None:
-        self._named = named
-        self._known: dict[int, dict[str, list[Schema]]] = {}
-
-    def __call__(self, schema: Schema) -> dict[str, list[Schema]]:
-        if id(schema) not in self._known:
-            by_kind = self._known[id(schema)] = {}
-            for choice in self._flat(schema, _DEEPEST):
-                for kind in _kinds(choice):
-                    by_kind.setdefault(kind, []).append(choice)
-        return self._known[id(schema)]
-
-    def _flat(self, schema: Schema, depth: int) -> Iterator[Schema]:
-        own = {key: value for key, value in schema.items() if key not in _COMPOSING}
-        parts: list[Schema] = [*schema.get("allOf", ())]
-        parts += [self._named.get(name_in(schema), _NOTHING_SAID)] * ("$ref" in schema)
-        unions = [schema[key] for key in ("anyOf", "oneOf") if key in schema]
-        groups = [*([part] for part in parts), *unions] if depth else []
-        flat = ([c for part in group for c in self._flat(part, depth - 1)] for group in groups)
-        return map(_merged, islice(product([own], *flat), _MOST_CHOICES))
-
-
-def _merged(parts: tuple[Schema, ...]) -> Schema:
-    whole = {key: value for part in parts for key, value in part.items()}
-    whole["properties"] = {k: v for part in parts for k, v in part.get("properties", {}).items()}
-    whole["required"] = [name for part in parts for name in part.get("required", ())]
-    return whole
-
-
-def _kinds(schema: Schema) -> list[str]:
-    listed = _listed(schema)
-    declared: str | list[str] = schema.get("type") or [
-        *dict.fromkeys(_KINDS.get(value.__class__, "object") for value in listed or ())
-    ]
-    implied = "object" if schema["properties"] else _ANY
-    return [declared] if isinstance(declared, str) else declared or [implied]
-
-
-def _listed(schema: Schema) -> list[Any] | None:
-    return [schema["const"]] if "const" in schema else schema.get("enum")
-
-
 def _values(schema: Schema) -> set[str] | None:
-    listed = _listed(schema)
+    listed = values_listed(schema)
     return None if listed is None else {*map(_shown, listed)}
 
 

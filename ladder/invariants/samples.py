@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...analyzers.contracts.compare import Choices
+from ...analyzers.contracts.choices import Choices
 from ...analyzers.contracts.model import Schema
 from .regexes import matches, matching
 from .trees import Place, members
