@@ -1,20 +1,15 @@
 """One life of the app's process, read from the event loop."""
 
 import asyncio
-import codecs
-import json
 import os
 import socket
-import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Any
 
+from ..channel import CHANNEL, CHUNK_BYTES, Channel, order_for
 from ..launch import Launch
-from ..worker import ending_of, start_child
 
-_CHANNEL = "channel"
-_CHUNK_BYTES = 65_536
 _MOST_READS = 16
 _PAUSE_SECONDS = 0.025
 _SHUTDOWN_SECONDS = 2
@@ -33,25 +28,14 @@ class AppProcess:
     ) -> None:
         self._on_message = on_message
         self._loop = asyncio.get_running_loop()
-        self._unread = bytearray()
         self._stderr = ""
         self._ended = asyncio.Event()
-        with ExitStack() as ours, ExitStack() as theirs:
-            (its_input, outgoing), (incoming, its_output) = os.pipe(), os.pipe()
-            ours.callback(os.close, incoming)
-            for pipe in (its_input, its_output, outgoing):
-                theirs.callback(os.close, pipe)
-            pipes = its_input, its_output
-            self._child = ours.enter_context(start_child(launch, pipes, listener.fileno()))
-            order = {"reference": launch.target.reference, "listener": listener.fileno()}
-            message = json.dumps({"op": "dev.servers.serve", **order, **arguments})
-            os.write(outgoing, f"{message}\n".encode())
-            self._resources = ours.pop_all()
-        process = self._child.process
-        assert process.stdout and process.stderr
-        streams = {process.stdout.fileno(): "stdout", process.stderr.fileno(): "stderr"}
-        self._decoders = {p: codecs.getincrementaldecoder("utf-8")("replace") for p in streams}
-        self._pipes = {**streams, incoming: _CHANNEL}
+        self._channel = Channel(launch, listener.fileno())
+        served = {"reference": launch.target.reference, "listener": listener.fileno()}
+        # A child that has ended already says so on its other pipes.
+        with suppress(BrokenPipeError), self._channel.outgoing as outgoing:
+            outgoing.write(order_for("dev.servers.serve", **served, **arguments))
+        self._pipes = dict(self._channel.pipes)
         for pipe in self._pipes:
             os.set_blocking(pipe, False)
         self._listen()
@@ -62,7 +46,7 @@ class AppProcess:
             (pipe, name, data) for pipe, name in self._pipes.items() for data in _waiting_in(pipe)
         ]
         # The channel is read last and taken first: it names the secrets that raw text may hold.
-        reads.sort(key=lambda read: read[1] != _CHANNEL if read[2] else 2)  # the ends come last
+        reads.sort(key=lambda read: read[1] != CHANNEL if read[2] else 2)  # the ends come last
         for pipe, name, data in reads:
             self._take(pipe, name, data)
         return sum(len(data) for _, _, data in reads)
@@ -71,7 +55,7 @@ class AppProcess:
         """The lifespan gets a moment to end."""
         self.drain()
         if not self._ended.is_set():
-            self._child.process.terminate()
+            self._channel.child.process.terminate()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._ended.wait(), _SHUTDOWN_SECONDS)
         self.close()
@@ -79,7 +63,7 @@ class AppProcess:
     def close(self) -> None:
         self._stop_listening()
         self._pipes.clear()
-        self._resources.close()
+        self._channel.close()
         self._ended.set()
 
     def _listen(self) -> None:
@@ -91,7 +75,7 @@ class AppProcess:
             self._loop.remove_reader(pipe)
 
     def _on_readable(self) -> None:
-        if self.drain() < _CHUNK_BYTES // 2:  # to be woken for each line would slow the app down
+        if self.drain() < CHUNK_BYTES // 2:  # to be woken for each line would slow the app down
             self._stop_listening()
             self._loop.call_later(_PAUSE_SECONDS, self._listen)
 
@@ -99,26 +83,18 @@ class AppProcess:
         if not data:
             self._loop.remove_reader(pipe)
             del self._pipes[pipe]
-            if name == _CHANNEL:
+            if name == CHANNEL:
                 self._exit()
-        elif name != _CHANNEL:
-            text = self._decoders[pipe].decode(data)
+        elif name != CHANNEL:
+            text = self._channel.text_in(name, data)
             self._stderr = (self._stderr + text * (name == "stderr"))[-_KEPT_STDERR:]
             self._on_message({"kind": "raw", "stream": name, "text": text})
         else:
-            self._unread += data
-            if b"\n" in data:
-                *lines, self._unread = self._unread.split(b"\n")
-                for line in lines:
-                    # A signal handler that prints can put its message inside another.
-                    with suppress(json.JSONDecodeError, UnicodeDecodeError):
-                        self._on_message(json.loads(line))
+            for message, _ in self._channel.messages_in(data):
+                self._on_message(message)
 
     def _exit(self) -> None:
-        try:
-            ending = ending_of(self._child.process.wait(_SHUTDOWN_SECONDS))
-        except subprocess.TimeoutExpired:
-            ending = "closed its pipe to nifra"
+        ending = self._channel.ending(_SHUTDOWN_SECONDS)
         self.drain()
         self.close()
         self._on_message({"kind": "exit", "ending": ending, "stderr": self._stderr})
@@ -128,6 +104,6 @@ def _waiting_in(pipe: int) -> Iterator[bytes]:
     """Its end is an empty piece."""
     with suppress(BlockingIOError):
         for _ in range(_MOST_READS):
-            yield (data := os.read(pipe, _CHUNK_BYTES))
+            yield (data := os.read(pipe, CHUNK_BYTES))
             if not data:
                 return
