@@ -14,10 +14,15 @@ _STRING = r'("(?:\\.|[^"\\])*")'
 _COMMENT, _TRAILING_COMMA = r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"
 
 
-def text_at(path: str | Path) -> str:
+def decoded(data: bytes) -> str:
     """With plain line ends, and without a byte order mark."""
-    text = read_source(str(path), "").data.decode("utf-8-sig", "replace")
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell writes UTF-16
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_at(path: str | Path) -> str:
+    return decoded(read_source(str(path), "").data)
 
 
 def names_at(folder: str | Path) -> list[str]:

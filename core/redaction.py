@@ -19,6 +19,8 @@ from .secret_patterns import (
 )
 
 MASK = "[redacted]"
+LONGEST_SECRET = 4096
+"""The margin to drop where a text was cut before it was redacted."""
 
 _SHORTEST_SECRET = 4
 _SHORTEST_SETTING = 8  # a shorter value would turn up in other words by chance
@@ -50,6 +52,12 @@ class Redactor:
             for name, value in (*declared, *os.environ.items())
             for secret in _secrets_of(name, value.strip(), is_declared=name in names)
         )
+
+    def widened(self, secrets: Iterable[str]) -> "Redactor":
+        """One that also knows secrets which turned up while the app ran."""
+        wider = Redactor(secrets)
+        wider._known |= self._known
+        return wider
 
     def text(self, text: str) -> str:
         """Redact before you shorten: half a secret is not recognised."""

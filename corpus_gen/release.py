@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from ..core.diagnostics import Record
 from ..core.errors import NifraError
 from ..core.lifetime import Cancellation
 from ..core.redaction import Redactor
+from ..core.walks import with_texts
 from . import published
 from .declarations.environment import Environment
 from .declarations.records import Declaration
@@ -69,14 +70,8 @@ def make_release(
 
 
 def _published(declaration: Declaration, redactor: Redactor) -> Declaration:
-    def redacted(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: redacted(part) for key, part in cast("dict[str, Any]", value).items()}
-        if isinstance(value, list | tuple):
-            return [*map(redacted, cast("list[Any]", value))]
-        return redactor.code(value) if isinstance(value, str) else value
-
-    return msgspec.convert(redacted(msgspec.to_builtins(replace(declaration, line=0))), Declaration)
+    plain = msgspec.to_builtins(replace(declaration, line=0))
+    return msgspec.convert(with_texts(plain, redactor.code), Declaration)
 
 
 def _judged(

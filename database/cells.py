@@ -6,11 +6,10 @@ from typing import Any, NamedTuple, cast
 
 import msgspec
 
-from ..core.redaction import MASK, Redactor
+from ..core.redaction import LONGEST_SECRET, MASK, Redactor
 
 LONGEST_CELL = 2000
 _SHORTEST_CELL = 24
-_LONGEST_SECRET = 4096
 _LONGEST_NAME = 100
 _LARGEST_EXACT = 2**53  # beyond it, a JavaScript client would round
 
@@ -74,9 +73,9 @@ def _cell(value: Any, redactor: Redactor, longest: int) -> _Cell:
 
 def _text(text: str, redactor: Redactor, longest: int) -> _Cell:
     """Only the start of a huge text is searched. A secret may straddle the end of that part."""
-    searched = text[: longest + 2 * _LONGEST_SECRET]
+    searched = text[: longest + 2 * LONGEST_SECRET]
     safe = redactor.text(searched)
-    end = longest if searched == text else min(longest, max(0, len(safe) - _LONGEST_SECRET))
+    end = longest if searched == text else min(longest, max(0, len(safe) - LONGEST_SECRET))
     if searched == text and len(safe) <= end:
         return _Cell(safe, safe != searched)
     return _Cell(_cut(safe, end, len(text)), safe != searched, True)
@@ -87,7 +86,7 @@ def _cut(text: str, end: int, length: int) -> str:
 
 
 def _blob(data: bytes, redactor: Redactor, longest: int) -> _Cell:
-    if _text(data[: 4 * _LONGEST_SECRET].decode(errors="replace"), redactor, longest).is_redacted:
+    if _text(data[: 4 * LONGEST_SECRET].decode(errors="replace"), redactor, longest).is_redacted:
         return _Cell(MASK, True)
     shown = data[: min(longest // 2, 64)]
     rest = f"… ({len(data)} bytes)" * (len(shown) < len(data))

@@ -4,7 +4,7 @@ import re
 from email.message import Message
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from io import BytesIO
-from typing import Any, cast
+from typing import Any
 from urllib.parse import quote
 from urllib.request import Request as UrlRequest
 from urllib.response import addinfourl
@@ -12,8 +12,8 @@ from urllib.response import addinfourl
 import msgspec
 
 from ..core.redaction import Redactor
+from ..core.walks import with_texts
 from .records import Request
-from .transcript import Widened
 from .wire import Response
 
 _QUOTATION = re.compile(r"\{\{(cookie|\d{1,2})\.([^{}]{1,200})\}\}")
@@ -61,13 +61,7 @@ class Browser:
         return UrlRequest(self._origin + path)
 
     def _filled(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return _QUOTATION.sub(self._quoted, value)
-        if isinstance(value, dict):
-            return {key: self._filled(v) for key, v in cast("dict[str, Any]", value).items()}
-        if isinstance(value, list):
-            return [self._filled(item) for item in cast("list[Any]", value)]
-        return value
+        return with_texts(value, lambda text: _QUOTATION.sub(self._quoted, text))
 
     def _quoted(self, found: re.Match[str]) -> str:
         source, name = found.groups()
@@ -82,7 +76,7 @@ class Browser:
         if not isinstance(value, str | int | float):
             raise Unquotable(f"No earlier answer has a text or a number for {found[0]}.")
         if value != shown:
-            self.redactor = Widened(self.redactor, [str(value)])
+            self.redactor = self.redactor.widened([str(value)])
         return str(value)
 
 

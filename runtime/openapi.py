@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from ..core.redaction import Redactor
 from ..core.secret_patterns import is_credential_name
+from ..core.walks import texts_in
 from .app import RunningApp
 from .records import Request
 from .worker import Outcome
@@ -82,10 +83,4 @@ def narrowed(document: Document, paths: Iterable[str]) -> Document:
 
 
 def _references(node: Any) -> Iterator[str]:
-    if isinstance(node, list):
-        for item in cast("list[Any]", node):
-            yield from _references(item)
-    elif isinstance(node, dict):
-        yield from _references([*cast("Document", node).values()])
-    elif isinstance(node, str) and node.startswith(("#/components/", "#/definitions/")):
-        yield node
+    return (text for text in texts_in(node) if text.startswith(("#/components/", "#/definitions/")))

@@ -1,12 +1,11 @@
 """What a child printed and raised during one operation: kept raw, shown redacted and bounded."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
-from ..core.redaction import Redactor
+from ..core.redaction import LONGEST_SECRET, Redactor
 from .records import Frame, LogLine, Problem
 
-_LONGEST_SECRET = 4096
 _LONGEST_LINE = 500
 _LONGEST_MESSAGE = 1500
 _LONGEST_CODE = 200
@@ -14,30 +13,22 @@ _MOST_ERRORS = 5
 _LINE_OVERHEAD = 40  # its level and logger, as JSON
 
 
-class Widened(Redactor):
-    """One that also knows secrets which turned up while the app ran."""
-
-    def __init__(self, earlier: Redactor, secrets: Iterable[str]) -> None:
-        super().__init__(secrets)
-        self._known |= earlier._known
-
-
 def redacted_start(text: str, redact: Callable[[str], str]) -> str:
     """Of a text that was cut. Half a secret is not recognised, so a margin is dropped."""
-    return redact(text)[:-_LONGEST_SECRET]
+    return redact(text)[:-LONGEST_SECRET]
 
 
 def excerpt(text: str, most: int, redact: Callable[[str], str]) -> str:
     """Both ends of a long text, without redacting all of it."""
     half = most // 2
-    if len(text) <= most + 2 * _LONGEST_SECRET:
+    if len(text) <= most + 2 * LONGEST_SECRET:
         whole = redact(text)
         if len(whole) <= most:
             return whole
         head, tail = whole[:half], whole[-half:]
     else:
-        head = redacted_start(text[: half + _LONGEST_SECRET], redact)
-        tail = redact(text[-half - _LONGEST_SECRET :])[_LONGEST_SECRET:]
+        head = redacted_start(text[: half + LONGEST_SECRET], redact)
+        tail = redact(text[-half - LONGEST_SECRET :])[LONGEST_SECRET:]
     return f"{head} [... {len(text)} characters in all ...] {tail}"
 
 

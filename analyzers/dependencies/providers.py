@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from ...core.environment import normalised
+from ...core.walks import reachable
 from ...core.workspace import Workspace
-from .declarations import Requirement
+from .formats import Requirement
 from .installed import installed_folders, mentions, modules_of
 from .tables import BRINGS, NAMESPACES, PROVIDERS
 
@@ -31,19 +32,18 @@ def package_of(dotted: str) -> str:
 
 def with_what_they_bring(requirements: Iterable[Requirement]) -> set[str]:
     """An extra is also taken to bring the distribution of its name, as `celery[redis]` does."""
-    pending = [
+    names = [
         name
         for r in requirements
         for name in (r.name, *r.extras, *(f"{r.name}[{extra}]" for extra in r.extras))
     ]
-    found: set[str] = set()
-    while pending:
-        if (name := pending.pop()) not in found:
-            found.add(name)
-            families = (f"{name[: dash.end()]}*" for dash in re.finditer("-", name))
-            pending.append(name.partition("[")[0])
-            pending += (brought for key in (name, *families) for brought in BRINGS.get(key, ()))
-    return found
+    return {*reachable(names, _brought_by)}
+
+
+def _brought_by(name: str) -> list[str]:
+    families = (f"{name[: dash.end()]}*" for dash in re.finditer("-", name))
+    brought = (other for key in (name, *families) for other in BRINGS.get(key, ()))
+    return [name.partition("[")[0], *brought]
 
 
 class Providers:

@@ -12,7 +12,8 @@ from ...core.files import is_test_file
 from ..analysis import Analysis
 from ..python.modules import TOP, parent_of
 from ..python.nodes import Import, ImportContext
-from .declarations import Declarations, Declared, Requirement
+from .declarations import Declarations
+from .formats import Declared, Requirement
 from .installed import enclosing_pyproject, is_plugin, requirements_of
 from .providers import Providers, package_of, with_what_they_bring
 from .tables import NAMESPACES, PROVIDERS, STANDARD, SUPPLIED, USED_WITHOUT_IMPORT

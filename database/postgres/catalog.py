@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ...core.config import DevDatabase
+from ...core.walks import reachable
 from ..exposure import Exposure, TableName
 from .session import Session
 from .tree import WHOLE_ROW, columns_in
@@ -85,12 +86,7 @@ class Catalog:
         return self._reached(relation, self._children)
 
     def _reached(self, start: Relation, links: dict[int, list[int]]) -> list[Relation]:
-        found: set[int] = set()
-        pending = [start.oid]
-        while pending:
-            new = set(links.get(pending.pop(), ())) - found
-            found |= new
-            pending += new
+        found = reachable(links.get(start.oid, ()), lambda oid: links.get(oid, ()))
         return [self.relations[oid] for oid in sorted(found)]
 
     def exposes(self, relation: Relation) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...core.walks import reachable
 from .executor import Exchange, Executor
 from .judge import Finding, Judge
 from .operations import Operation
@@ -27,11 +28,7 @@ def confirmed(executor: Executor, finding: Finding) -> Finding | None:
 
 
 def with_sources(exchanges: Iterable[Exchange]) -> list[Exchange]:
-    found, pending = set[Exchange](), [*exchanges]
-    while pending:
-        if (exchange := pending.pop()) not in found:
-            found.add(exchange)
-            pending += exchange.sources
+    found = reachable(exchanges, lambda exchange: exchange.sources)
     return sorted(found, key=lambda exchange: exchange.index)
 
 

@@ -11,7 +11,6 @@ from urllib.parse import parse_qsl
 
 from ...core.redaction import MASK, Redactor
 from ...core.secret_patterns import is_credential_name
-from ..transcript import Widened
 
 Field = tuple[str, str]
 
@@ -70,7 +69,7 @@ def before_routing(target: str) -> str:
 
 @lru_cache(maxsize=32)
 def _widened(base: Redactor, secrets: frozenset[str]) -> Redactor:
-    return Widened(base, secrets)
+    return base.widened(secrets)
 
 
 def _credentials_in(fields: Iterable[Field]) -> Iterator[str]:

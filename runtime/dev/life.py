@@ -16,7 +16,6 @@ from ...core.workspace import Workspace, open_workspace
 from ..launch import Launch, plan_launch
 from ..records import Problem
 from ..target import Target, find_target
-from ..transcript import Widened
 from .intake import Intake
 from .process import AppProcess
 from .records import AppState, Category, ErrorEntry
@@ -118,7 +117,7 @@ class AppLife:
             self._crashes.clear()
         try:
             launch = self._launch = self._planned()
-            self._intake.redactor = Widened(launch.redactor, self._secrets)
+            self._intake.redactor = launch.redactor.widened(self._secrets)
             self._is_ending = False
             self._process = AppProcess(
                 launch,
@@ -155,7 +154,7 @@ class AppLife:
             return
         elif kind == "ready":
             self._secrets |= {*message["secrets"]}
-            self._intake.redactor = Widened(self._intake.redactor, self._secrets)
+            self._intake.redactor = self._intake.redactor.widened(self._secrets)
             self._watch(message["elsewhere"])
             self._feed.clear(_is_failed_start)
             self._enter("up")

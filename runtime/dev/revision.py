@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.files import digest_of, read_source
 from ...core.stamps import Stamp
-from ..warm import Sources
+from ..sources import Sources
 
 # Not data files, which the app itself may write.
 _WATCHED = re.compile(
