@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, cast
 import msgspec
 
 from .errors import NifraError
+from .reading import read_bounded
 from .suggest import did_you_mean
 
 CONFIG_FILE = "nifra.toml"
@@ -104,7 +105,7 @@ def table_at(document: object, *keys: str) -> dict[str, Any]:
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables; none when it does not exist."""
     try:
-        return parse_toml(path.read_bytes())
+        return parse_toml(read_bounded(path))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .config import PYPROJECT, table_at
 from .errors import NifraError
 from .lenient import names_at, text_at, toml_at
+from .system import PROGRAM_SUFFIX, PYTHONS_OF_AN_ENVIRONMENT, SCRIPT_FOLDERS
 from .workspace import Workspace
 
 # What pre-commit, prek, pipx and `uv tool` leave in the environments that they make for a tool.
@@ -68,7 +69,7 @@ def installed_version(workspace: Workspace, distribution: str) -> str | None:
 
 def interpreter_in(prefix: Path, found_by: str) -> Interpreter | None:
     """The Python of the environment in this folder, if it has one."""
-    for name in ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe"):
+    for name in PYTHONS_OF_AN_ENVIRONMENT:
         if _is_program(prefix / name):
             return _interpreter(prefix / name, found_by)
     return None
@@ -78,7 +79,7 @@ def on_path(*names: str) -> Iterator[Path]:
     """Every match, where `shutil.which` gives the first. Relative PATH entries are not trusted."""
     for folder in filter(os.path.isabs, os.get_exec_path()):
         for name in names:
-            if _is_program(program := f"{folder}/{name}{'.exe' if os.name == 'nt' else ''}"):
+            if _is_program(program := f"{folder}/{name}{PROGRAM_SUFFIX}"):
                 yield Path(program)
 
 
@@ -227,7 +228,7 @@ def _packages_under(prefix: Path, real: Path) -> list[Path]:
 
 
 def _prefix_of(python: Path) -> Path:
-    return python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
+    return python.parent.parent if python.parent.name in SCRIPT_FOLDERS else python.parent
 
 
 def _is_for_a_tool(prefix: Path) -> bool:

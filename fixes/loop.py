@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import xxhash
+from msgspec.structs import astuple
 
 from ..core.diagnostics import Diagnostic, Edit
 from ..core.files import Snapshot, SourceFile, digest_of
-from .rewriting import overlap, rewritten
+from .rewriting import lines_of, overlap, rewritten
 from .syntax import still_parses
 
 MOST_ROUNDS = 200
@@ -82,20 +83,24 @@ def files_of(diagnostic: Diagnostic) -> set[str]:
 def _identity(found: Diagnostic, snapshot: Snapshot) -> bytes:
     """It stays the same when other fixes move the line."""
     file = snapshot.files.get(found.file)
-    line = file.lines()[found.line - 1 : found.line] if file else []
+    line = lines_of(file)[found.line - 1 : found.line] if file else []
     return digest_of([found.code, found.file, found.message, line])
 
 
 def _without_overlaps(candidates: Iterable[Diagnostic]) -> list[Diagnostic]:
     """The others wait for a later round. Two fixes may share an edit, such as a new import."""
     chosen: list[Diagnostic] = []
-    taken: dict[str, list[Edit]] = {}
+    taken: dict[tuple[str, int], list[Edit]] = {}
     for candidate in candidates:
-        edits = candidate.fix.edits
-        if not any(_clash(mine, other) for mine in edits for other in taken.get(mine.file, ())):
+        placed = [
+            (edit, taken.setdefault((edit.file, line), []))
+            for edit in candidate.fix.edits
+            for line in range(edit.line, edit.end_line + 1)
+        ]
+        if not any(_clash(mine, other) for mine, others in placed for other in others):
             chosen.append(candidate)
-            for edit in edits:
-                taken.setdefault(edit.file, []).append(edit)
+            for edit, others in placed:
+                others.append(edit)
     return chosen
 
 
@@ -134,8 +139,11 @@ def _edited(file: SourceFile | None, concerned: list[Diagnostic]) -> SourceFile:
     if file is None or file.problem:
         raise _Refused(concerned[0], "the fix edits a file that was not read")
     edits: list[Edit] = []
+    shared: set[tuple[object, ...]] = set()
     for diagnostic in concerned:
-        edits += [e for e in diagnostic.fix.edits if e.file == file.path and e not in edits]
+        own = [edit for edit in diagnostic.fix.edits if edit.file == file.path]
+        edits += [edit for edit in own if astuple(edit) not in shared]
+        shared.update(map(astuple, own))
     try:
         data = rewritten(file.data, edits)
     except ValueError as error:

@@ -4,9 +4,11 @@ import io
 import re
 import tokenize
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate
 
 from ..core.diagnostics import Edit
+from ..core.files import SourceFile
 
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 Position = tuple[int, int]
@@ -65,3 +67,13 @@ def rewritten(data: bytes, edits: Iterable[Edit]) -> bytes:
         result += [text[done:start], *new, rest]
         done = end
     return "".join([*result, text[done:]]).encode(encoding)
+
+
+def lines_of(file: SourceFile) -> list[str]:
+    """Split once for all the fixes of a file."""
+    return _lines_in(file.data)
+
+
+@lru_cache(maxsize=2)
+def _lines_in(data: bytes) -> list[str]:
+    return SourceFile("", data, b"").lines()

@@ -5,6 +5,7 @@ import re
 from ..core.diagnostics import Edit, Place
 from ..core.files import Snapshot
 from .codemod import Codemod
+from .rewriting import lines_of
 
 _PARTS = re.compile(r"(?P<opener>#|//|/\*).*?ignore(?:\s*\[(?P<codes>[^\]]*)\])?[ \t:,;-]*")
 
@@ -24,7 +25,7 @@ class RemoveSuppression(Codemod, frozen=True):
 
     def edits(self, snapshot: Snapshot) -> list[Edit]:
         path, number, start = self.comment.file, self.comment.line, self.comment.column - 1
-        lines = snapshot.files[path].lines()
+        lines = lines_of(snapshot.files[path])
         line = lines[number - 1]
         found = _PARTS.match(line, start)
         if found is None:

@@ -10,7 +10,7 @@ from ...core.files import SourceFile
 from ...core.suppressions import suppressions_in
 from . import nodes as n
 from .lower import Lowering
-from .scopes import FUNCTIONS, ancestors
+from .scopes import FUNCTIONS
 from .script import TYPE_SYNTAX, Script, descendants, has_keyword, parts_of
 from .syntax import sure_problem
 
@@ -19,7 +19,7 @@ _WRITES = frozenset(
 )
 _GENERATED = re.compile(
     r"@generated|do not (edit|modify)"
-    r"|(^\W*|\b(file|code|client) (is |was |has been )?)(auto(matically)?[- ]?)?generated\b",
+    r"|(^[^\w\n]*|\b(file|code|client) (is |was |has been )?)(auto(matically)?[- ]?)?generated\b",
     re.I | re.M,
 )
 _BASE_URL = re.compile(r".*\.(defaults\.baseURL|BASE)", re.S)
@@ -147,7 +147,7 @@ class _Extraction:
             root = root.value
         if isinstance(root, n.Opaque) or (isinstance(root, n.Global) and root.name not in _GLOBALS):
             return
-        function = next((x.start_byte for x in ancestors(node) if x.type in FUNCTIONS), -1)
+        function = next((x.start_byte for x in script.ancestors(node) if x.type in FUNCTIONS), -1)
         if callee.type == "await_expression":  # how the grammar reads `await f<T>(x)`
             callee = (parts_of(callee) or [callee])[0]
         # In a chain of calls over several lines, this one is where its method is named.

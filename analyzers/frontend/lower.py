@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from . import nodes as n
-from .scopes import CLASSES, FUNCTIONS, Declaration, Scopes, ancestors
+from .scopes import CLASSES, FUNCTIONS, Declaration, Scopes
 from .script import Script, descendants, has_keyword, parts_of
 
 _TRANSPARENT = frozenset(
@@ -20,6 +20,7 @@ class Lowering:
         self.scopes = Scopes(script)
         self.bindings: dict[int, n.Expr] = {}
         self._imported = imported
+        self._applied: dict[int, n.Apply] = {}  # each call of a chain holds all before it
         self._written: dict[int, list[tuple[str, Node]]] = {}  # by owner: the key and the write
         for write in writes:
             self._note(write)
@@ -31,7 +32,7 @@ class Lowering:
             target = target.child_by_field_name("object")
         owner = None
         if target and target.type == "this":
-            owner = _this_of(target)
+            owner = _this_of(self.script, target)
         elif target and (found := self.scopes.find(self.script.text_of(target), target)):
             owner = found.name
         if owner:
@@ -70,7 +71,7 @@ class Lowering:
                 return n.Object([self._field(part) for part in parts_of(node)])
             case "enum_declaration":
                 return n.Object([self._field(part) for part in parts_of(field("body"))])
-            case "this" if owner := _this_of(node):
+            case "this" if owner := _this_of(self.script, node):
                 return self._class(owner)
             case _ if kind in CLASSES and (body := field("body")):
                 return self._class(body)
@@ -86,6 +87,11 @@ class Lowering:
         return source.value if isinstance(source, n.Text) else None
 
     def apply(self, node: Node) -> n.Apply:
+        if node.id not in self._applied:
+            self._applied[node.id] = self._apply(node)
+        return self._applied[node.id]
+
+    def _apply(self, node: Node) -> n.Apply:
         field = node.child_by_field_name
         given = field("arguments")
         arguments = parts_of(given) if given and given.type == "arguments" else []
@@ -169,9 +175,9 @@ class Lowering:
         return n.Function(node.start_byte, [self.expression(result) for result in results])
 
 
-def _this_of(node: Node) -> Node | None:
+def _this_of(script: Script, node: Node) -> Node | None:
     """The body of the class whose instance `this` is."""
-    for outer in ancestors(node):
+    for outer in script.ancestors(node):
         if outer.type == "class_body":
             return outer
         if outer.type in FUNCTIONS and outer.type != "arrow_function":

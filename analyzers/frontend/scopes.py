@@ -31,7 +31,7 @@ class Scopes:
         self._declared: dict[int, dict[str, Declaration]] = {}
 
     def find(self, name: str, node: Node) -> Declaration | None:
-        for scope in (node, *ancestors(node)):
+        for scope in (node, *self._script.ancestors(node)):
             if scope.type in _SCOPES:
                 if scope.id not in self._declared:
                     self._declared[scope.id] = self._by_name(scope)
@@ -94,9 +94,3 @@ class Scopes:
         elif pattern.type.endswith("_pattern"):
             for part in parts_of(pattern):
                 yield from self._names(part, keys if pattern.type == "object_pattern" else None)
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield parent
-        node = parent

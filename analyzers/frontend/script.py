@@ -1,9 +1,9 @@
 """A file's script, parsed, with positions as an editor shows them."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 
 import tree_sitter_typescript as grammars
@@ -16,8 +16,11 @@ TYPE_SYNTAX = frozenset(
     {"type_annotation", "type_arguments", "type_query", "type_alias_declaration"}
     | {"interface_declaration", "ambient_declaration", "nested_type_identifier"}
 )
+# What is never closed takes the rest, or each later opening would be followed to the end again.
 _BLOCK = re.compile(
-    r"""<!--.*?-->|<script(?=[\s>])((?:"[^"]*"|'[^']*'|[^'">])*)(?<!/)>(.*?)</script\s*>""", re.S
+    r"<!--.*?(?:-->|\Z)"
+    r"""|<script(?=[\s>])((?:"[^"]*"|'[^']*'|[^'"<>])*+)(?<!/)>(?:(.*?)</script\s*>|.*)""",
+    re.S,
 )
 _LANGUAGE = re.compile(r"""\b(?:lang|type)=["']?(?:text/|application/)?([\w+-]+)""")
 _DIALECTS = {"typescript": "ts", "javascript": "js", "module": "js", "mts": "ts", "cts": "ts"}
@@ -41,10 +44,28 @@ class Script:
         self.code = code.encode()
         self.root = _parser(dialect != "ts").parse(self.code).root_node
         self._lines = [0, *accumulate(len(line) + 1 for line in self.code.split(b"\n"))]
+        self._parents: dict[int, Node | None] = {}
 
     def position(self, offset: int) -> Position:
         line = bisect_right(self._lines, offset)
-        return line, len(self.code[self._lines[line - 1] : offset].decode(errors="ignore")) + 1
+        start, trailing = self._lines[line - 1], self._trailing_bytes
+        extra = bisect_left(trailing, offset) - bisect_left(trailing, start)
+        return line, offset - start - extra + 1
+
+    @cached_property
+    def _trailing_bytes(self) -> list[int]:
+        """The offsets of those that start no character."""
+        found = () if self.code.isascii() else re.finditer(rb"[\x80-\xbf]", self.code)
+        return [byte.start() for byte in found]
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        """Remembered, since tree-sitter finds a parent by descending from the root."""
+        while True:
+            if node.id not in self._parents:
+                self._parents[node.id] = node.parent
+            if (parent := self._parents[node.id]) is None:
+                return
+            yield (node := parent)
 
     def text_of(self, node: Node | None) -> str:
         return self.code[node.start_byte : node.end_byte].decode(errors="replace") if node else ""

@@ -9,11 +9,13 @@ from tree_sitter import Node
 from .nodes import Problem
 from .script import Script
 
-_CONFLICT = re.compile(rb"^<{7} .*\n(?s:.*?)^={7}\n(?s:.*?)^>{7} ", re.M)
+_CONFLICT = re.compile(
+    rb"^<{7} .*\n(?:(?!<{7} |={7}\n).*\n)*+={7}\n(?:(?![<>]{7} ).*\n)*+>{7} ", re.M
+)
 _TEMPLATE_TAG = re.compile(rb"\{%|<%|<\?")  # the file is rendered before anything parses it
 _TEXT = frozenset({"string", "regex", "comment", "jsx_text", "string_fragment"})
 _NOT_CODE = re.compile(
-    rb"//.*|/\*(?s:.*?)\*/|`(?:\\.|[^`\\])*`"
+    rb"//.*|/\*(?s:.*?)(?:\*/|\Z)|`(?:\\.|[^`\\])*`"
     rb"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
     rb"|(?<![<\w)\]])/(?![\s>])(?:\\.|\[[^\]\n]*\]|[^/\\\n\[])+/"
 )

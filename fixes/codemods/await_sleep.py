@@ -1,5 +1,6 @@
 import ast
 import re
+from functools import lru_cache
 
 from ...core.diagnostics import Edit, Place
 from . import imports
@@ -32,6 +33,11 @@ def _can_await(source: Source, call: ast.AST) -> bool:
 
 def _drop_import(source: Source, call: ast.Call) -> list[Edit]:
     name = next(node.id for node in ast.walk(call.func) if isinstance(node, ast.Name))
+    return _edits_to_import(source, name)
+
+
+@lru_cache(maxsize=2)
+def _edits_to_import(source: Source, name: str) -> list[Edit]:
     alias, *others = source.bindings[name]
     if others or not isinstance(alias, ast.alias) or source.path.endswith("__init__.py"):
         return []

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from ...core.diagnostics import Edit, Place
@@ -112,32 +113,38 @@ def _delete(source: Source, first: int, last: int) -> Edit:
 
 def _may_cross(source: Source, moved: ast.stmt, others: list[ast.stmt]) -> bool:
     """Whether neither side reads or sets a name that the other sets."""
-    mine, theirs = _sets([moved]), _sets(others)
-    if "*" in theirs or any(isinstance(n, _JUMPS) for s in others for n in walk_eagerly(s)):
-        return False
-    return not (theirs & (mine | _reads(source, [moved])) or mine & _reads(source, others))
+    _, my_sets, my_reads = _footprint(source, moved)
+    return not any(
+        jumps or "*" in sets or sets & my_sets or sets & my_reads or my_sets & reads
+        for jumps, sets, reads in (_footprint(source, other) for other in others)
+    )
 
 
-def _sets(statements: list[ast.stmt]) -> set[str]:
+@lru_cache(maxsize=10_000)  # each route that one shadows crosses the same statements
+def _footprint(source: Source, statement: ast.stmt) -> tuple[bool, set[str], set[str]]:
+    jumps = any(isinstance(node, _JUMPS) for node in walk_eagerly(statement))
+    return jumps, _sets(statement), _reads(source, statement)
+
+
+def _sets(statement: ast.stmt) -> set[str]:
     found: set[str] = set()
-    for statement in statements:
-        for node in [statement] if isinstance(statement, Definition) else walk_eagerly(statement):
-            match node:
-                case ast.Attribute(value, ctx=ast.Store()) | ast.Subscript(value, ctx=ast.Store()):
-                    found |= names_in(value)
-                case ast.Call(ast.Attribute(value, method)) if method in _MUTATORS:
-                    found |= names_in(value)
-                case _ if not isinstance(node, ast.arg) and (name := name_bound_by(node)):
-                    found.add(name)
-                case _:
-                    pass
+    for node in [statement] if isinstance(statement, Definition) else walk_eagerly(statement):
+        match node:
+            case ast.Attribute(value, ctx=ast.Store()) | ast.Subscript(value, ctx=ast.Store()):
+                found |= names_in(value)
+            case ast.Call(ast.Attribute(value, method)) if method in _MUTATORS:
+                found |= names_in(value)
+            case _ if not isinstance(node, ast.arg) and (name := name_bound_by(node)):
+                found.add(name)
+            case _:
+                pass
     return found
 
 
-def _reads(source: Source, statements: list[ast.stmt]) -> set[str]:
-    """What they look up as they run, also through the file's functions that they call."""
+def _reads(source: Source, start: ast.stmt) -> set[str]:
+    """What it looks up as it runs, also through the file's functions that it calls."""
     found: set[str] = set()
-    pending: list[ast.AST] = [*statements]
+    pending: list[ast.AST] = [start]
     followed: set[ast.AST] = set()
     for statement in pending:
         for node in walk_eagerly(statement):

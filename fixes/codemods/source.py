@@ -76,6 +76,14 @@ class Source:
         return found
 
     @cached_property
+    def bindings_by_scope(self) -> dict[tuple[ast.AST, str], list[ast.AST]]:
+        found: dict[tuple[ast.AST, str], list[ast.AST]] = {}
+        for name, nodes in self.bindings.items():
+            for node in nodes:
+                found.setdefault((self.scope_of(node), name), []).append(node)
+        return found
+
+    @cached_property
     def _by_line(self) -> dict[int, list[ast.expr | ast.stmt]]:
         found: dict[int, list[ast.expr | ast.stmt]] = {}
         for node in self.parents:

@@ -31,8 +31,7 @@ class Trace:
                 require(isinstance(node.ctx, ast.Store) or self._is_logged(node))
 
     def bindings(self, name: str) -> list[ast.AST]:
-        everywhere = self.source.bindings.get(name, ())
-        return [node for node in everywhere if self.source.scope_of(node) is self.function]
+        return self.source.bindings_by_scope.get((self.function, name), [])
 
     def values_of(self, name: str) -> list[ast.expr]:
         statements = (self.source.parents[node] for node in self.bindings(name))

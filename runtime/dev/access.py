@@ -6,9 +6,7 @@ the port learns nothing and cannot answer.
 
 import hmac
 import http.client
-import os
 import secrets
-import stat
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -19,6 +17,7 @@ import msgspec
 from ...core.cache import STATE_FOLDER
 from ...core.diagnostics import Record
 from ...core.stamps import stamp_of
+from ...core.system.files import is_private
 from ..records import Problem
 from .diagnosis import advised
 from .feed import Feed
@@ -61,10 +60,8 @@ def stored_address(root: Path) -> Address | None:
     """None unless it is ours alone: whoever could read or write it could pose as the server."""
     path = root / STATE_FOLDER / ADDRESS_FILE
     with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        status = path.lstat()
-        if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid():
-            is_private = not status.st_mode & 0o077
-            return msgspec.json.decode(path.read_bytes(), type=Address) if is_private else None
+        if is_private(path.lstat()):
+            return msgspec.json.decode(path.read_bytes(), type=Address)
     return None
 
 
