@@ -40,8 +40,8 @@ HOLDS = '"ok":true'
 CALLS = {
     "assure": Call(HOLDS, reads=True),
     "capabilities check": Call(HOLDS, reads=True),
-    "capabilities explain": Call("db.write", {"route": "POST /api/orders"}, reads=True),
-    "capabilities snapshot": Call(HOLDS, {}, "reset", _remove("capabilities.lock.json")),
+    "capabilities explain": Call("db.write", {"route": ["POST /api/orders"]}, reads=True),
+    "capabilities snapshot": Call('"routes":13', {}, "reset", _remove("capabilities.lock.json")),
     "check": Call('"typecheck":"pass"', reads=True),
     "context": Call("POST /api/orders", reads=True),
     "corpus build": Call('"package":"shop"', {}, "reset"),

@@ -96,7 +96,7 @@ def app_cases(bench: Bench) -> Iterator[Case]:
         (cold / name).write_bytes((app / name).read_bytes())
     route = json.loads(uncached([bench.nifra, "routes", "--json"], app).stdout)["routes"][0]
     instead: dict[str, dict[str, Any]] = {
-        "capabilities explain": {"route": f"{route['method']} {route['path']}"},
+        "capabilities explain": {"route": [f"{route['method']} {route['path']}"]},
         "fix": {"diff": True},
         "levels": {"min": 2},
         "types": {"name": "pathlib.Path"},

@@ -6,72 +6,67 @@ server. An edit adds one type error, so the peer's one run also says what the la
 
 import json
 from collections import Counter
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from subprocess import CompletedProcess
 from typing import Any
 
 from harness.bench import Bench, forget
 from harness.cases import Case, Target, expect, require
 from harness.edits import TYPE_ERROR
-from harness.typed_app import ALL, TypedApp, errors_in
+from harness.typed_app import ALL, Errors, TypedApp, errors_in
 
 from .lints import edits_to_time
 
-BUDGET_SECONDS = 20
+BUDGET_SECONDS = 15
 
 
 def cases(bench: Bench) -> list[Case]:
-    app, edited = TypedApp(bench), TypedApp(bench)
+    peer, checked, served = (TypedApp(bench) for _ in range(3))
+    edits = edits_to_time(bench, peer.folder, TYPE_ERROR)
+    planted = Counter[TypedApp]()
     check = [bench.nifra, "check", "--json", "--limit", str(ALL)]
-
-    def verify(done: CompletedProcess[str]) -> None:
-        require(done.returncode in (0, 1) and not done.stderr, "finish", done)
-        found = errors_in(json.loads(done.stdout))
-        expect(found == app.errors, "be pyright's", [found - app.errors, app.errors - found])
-
-    return [
-        app.peer(),
-        Case(
-            "nifra check, cold",
-            check,
-            app.folder,
-            verify,
-            prepare=lambda: forget(app.folder),
-            target=Target("pyright", 1.1),
-        ),
-        Case("nifra check, unchanged", check, app.folder, verify, target=Target("pyright", 0.1)),
-        *server_cases(bench, edited, peer=app),
-    ]
-
-
-def server_cases(bench: Bench, app: TypedApp, peer: TypedApp) -> list[Case]:
-    server = bench.serve(app.folder)
-    edits = edits_to_time(bench, app.folder, TYPE_ERROR)
+    server = bench.serve(served.folder)
     warm_up = cache(lambda: server.call("nifra_check"))
-    made: list[str] = []
 
-    def verify(report: dict[str, Any]) -> None:
-        """Edits move lines, so those are left out."""
-        found, before = (
-            Counter((file, gist) for file, _, gist in errors.elements())
-            for errors in (errors_in(report), peer.errors)
-        )
-        added, lost = found - before, before - found
-        expect(added.total() == len(made) and not lost, "gain an error an edit", [added, lost])
+    def edit(app: TypedApp, name: str) -> None:
+        edits[name](app.folder)
+        planted[app] += 1
 
-    def after_editing(name: str) -> Case:
-        def prepare() -> None:
-            warm_up()
-            edits[name](app.folder)
-            made.append(name)
+    def agrees(app: TypedApp, report: dict[str, Any]) -> None:
+        found, expected = errors_in(report), peer.errors
+        if planted[app]:
+            found, expected = _without_lines(found), _without_lines(expected)
+        added, lost = found - expected, expected - found
+        holds = added.total() == planted[app] and not lost
+        expect(holds, "have pyright's errors, and one for each edit", [added, lost])
 
+    def printed(done: CompletedProcess[str]) -> None:
+        require(done.returncode in (0, 1) and not done.stderr, "finish", done)
+        agrees(checked, json.loads(done.stdout))
+
+    def command(state: str, prepare: Callable[[], None], most: float) -> Case:
+        name, target = f"nifra check, {state}", Target("pyright", most)
+        return Case(name, check, checked.folder, printed, prepare, target=target)
+
+    def tool(name: str) -> Case:
         return Case(
             f"nifra_check, {name}",
             lambda: server.call("nifra_check", limit=ALL),
-            verify=verify,
-            prepare=prepare,
+            verify=partial(agrees, served),
+            prepare=lambda: warm_up() and edit(served, name),
             target=Target("pyright", 1 / 5),
             server_pid=server.pid,
         )
 
-    return [*map(after_editing, edits)]
+    return [
+        peer.peer(),
+        command("cold", partial(forget, checked.folder), 1.1),
+        command("unchanged", lambda: None, 0.1),
+        command("a handler edited", partial(edit, checked, "a handler edited"), 1 / 5),
+        *map(tool, edits),
+    ]
+
+
+def _without_lines(errors: Errors) -> Errors:
+    return Counter((file, 0, gist) for file, _, gist in errors.elements())
