@@ -13,11 +13,13 @@ import xxhash
 
 from .atomic import write_atomically
 from .files import digest_of
+from .reading import read_bounded
 
 T = TypeVar("T")
 
 STATE_FOLDER = ".nifra"
 _CHECKSUM_BYTES = 16
+_LARGEST_ENTRY = 2_000_000_000
 
 
 def state_folder(root: Path) -> Path:
@@ -59,7 +61,8 @@ class Cache:
         if not self.is_enabled:
             return None
         try:
-            stored = memoryview((self._root / STATE_FOLDER / "cache" / name).read_bytes())
+            path = self._root / STATE_FOLDER / "cache" / name
+            stored = memoryview(read_bounded(path, _LARGEST_ENTRY))
             payload = stored[_CHECKSUM_BYTES:]
             if bytes(stored[:_CHECKSUM_BYTES]) != _checksum(key, payload):
                 return None

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -13,6 +13,7 @@ import rignore
 import xxhash
 
 from .errors import NifraError
+from .reading import read_bounded
 from .workspace import Workspace
 
 MAX_FILE_BYTES = 5_000_000
@@ -33,7 +34,7 @@ _ASSET = re.compile(
     r"|(^|/)(assets|static)/(.*/)?[^/]*[.-](?=[\w-]*[A-Z\d][\w-]*[A-Z\d])([\w-]{8}|[\da-f]{8,})\.js$"
 )
 _GLOB_ATOM = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]")
-_UNDECODABLE = re.compile(r"[\udc80-\udcff].*\.py$")
+_UNDECODABLE = re.compile(r"[\udc80-\udcff]")
 _LARGEST_SCRIPT = 500_000
 _MINIFIED_LINE = 250
 _TEST_FILE = re.compile(r"(^|/)(tests?/|(test_[^/]*|[^/]*_test|tests|conftest)\.py$)")
@@ -115,18 +116,45 @@ def _is_asset(path: str, name: str) -> bool:
 
 def unignored(
     root: Path, exclude: Iterable[str], is_skipped: Callable[[Path], bool], *, hidden: bool = False
-) -> Iterable[Path]:
-    """The files and folders that neither git nor `exclude` leaves out."""
+) -> Iterator[Path]:
+    """The files and folders that neither git nor `exclude` leaves out.
+
+    The walker's own filter is not used: it prints any error in it, even Ctrl-C, and goes on.
+    """
     in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
-    return rignore.walk(
+    walker = rignore.walk(
         root,
         ignore_hidden=not hidden,
         require_git=in_repository,
         read_parents_ignores=in_repository,
         read_ignore_files=False,
-        overrides=[f"!{pattern}" for pattern in exclude],
-        should_exclude_entry=is_skipped,
+        overrides=[f"!{pattern}" for pattern in (*exclude, *NEVER_SOURCE, ".git")],
     )
+    skipped = ""  # the prefix of what lies in a skipped folder, while the walk is in one
+    while True:
+        try:
+            entry = next(walker, None)
+        except ValueError:  # its name is not UTF-8
+            continue
+        except OSError:
+            if skipped:
+                continue
+            raise
+        if entry is None:
+            return
+        if not (skipped and str(entry).startswith(skipped)):
+            skipped = f"{entry}{os.sep}" if entry != root and is_skipped(entry) else ""
+            if not skipped:
+                yield entry
+
+
+def is_foreign_folder(folder: Path) -> bool:
+    """Build output, or an environment."""
+    if folder.name in _BUILD_OUTPUT and not (folder / "__init__.py").exists():
+        return any(
+            folder.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json")
+        )
+    return is_environment(folder)
 
 
 def is_environment(folder: Path) -> bool:
@@ -161,39 +189,31 @@ def _check_globs(patterns: tuple[str, ...]) -> None:
 
 
 def _undecodable_in(folder: str) -> list[str]:
-    """Python files whose names are not UTF-8, which the walker cannot give."""
+    """Python files whose paths stop being UTF-8 in this folder, which the walker cannot give."""
     try:
         names = [name for name in os.listdir(folder) if not name.isascii()]
     except OSError:
         return []
-    return [os.path.join(folder, name) for name in names if _UNDECODABLE.search(name)]
+    found = [Path(folder, name) for name in names if _UNDECODABLE.search(name)]
+    inner = (path for top in found if not top.is_symlink() for path in top.rglob("*.py"))
+    return [
+        str(path)
+        for path in (*found, *inner)
+        if path.suffix == ".py" and is_wanted(path.relative_to(folder).as_posix())
+    ]
 
 
 def _is_foreign(path: Path) -> bool:
-    """Files that no analysis reads, environments, installed packages and build output."""
-    name = path.name
-    if name in NEVER_SOURCE:
-        return True
-    if not os.path.isdir(path):
-        return _WANTED.fullmatch(name) is None
-    if name in _BUILD_OUTPUT and not (path / "__init__.py").exists():
-        return any(
-            path.with_name(n).exists() for n in ("pyproject.toml", "setup.py", "package.json")
-        )
-    return is_environment(path)
+    """Files that no analysis reads, environments and build output."""
+    if _WANTED.fullmatch(path.name):
+        return False
+    return not os.path.isdir(path) or is_foreign_folder(path)
 
 
 def read_source(path: str, name: str) -> SourceFile:
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            problem = "it is not a regular file"
-        elif status.st_size > MAX_FILE_BYTES:
-            problem = f"it is larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB"
-        else:
-            with open(path, "rb", buffering=0) as file:
-                data = file.read()
-            return source_file(name, data)
+        return source_file(name, read_bounded(path, MAX_FILE_BYTES))
     except OSError as error:
-        problem = (error.strerror or "it cannot be opened").lower()
+        cause = error.strerror or "It cannot be opened"
+        problem = cause[0].lower() + cause[1:]
     return SourceFile(name, b"", digest_of(["unread", problem]), problem)

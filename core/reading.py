@@ -8,14 +8,15 @@ from pathlib import Path
 MAX_SETTINGS_BYTES = 1_000_000
 
 
-def read_bounded(path: Path, most_bytes: int = MAX_SETTINGS_BYTES) -> bytes:
+def read_bounded(path: Path | str, most_bytes: int = MAX_SETTINGS_BYTES) -> bytes:
     """Raises OSError, with the cause as its `strerror`."""
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "It is not a regular file")
     if status.st_size > most_bytes:
         raise OSError(errno.EFBIG, f"It is larger than the limit of {most_bytes // 1_000_000} MB")
-    return path.read_bytes()
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def decode_marked(data: bytes, errors: str = "strict") -> str:
