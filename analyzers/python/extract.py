@@ -49,7 +49,7 @@ def extract(file: SourceFile) -> FileFacts:
 
 def _unreadable(problem: SyntaxProblem) -> FileFacts:
     none = Words("")
-    return FileFacts(msgspec.Raw(_encode([])), none, none, [], frozenset(), [], problem)
+    return FileFacts(_encode([]), none, none, [], frozenset(), [], problem)
 
 
 def parse_module(text: str) -> ast.Module:

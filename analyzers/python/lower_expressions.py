@@ -35,17 +35,23 @@ class ExpressionLowering:
 
     def column(self, node: ast.expr | ast.stmt | ast.ExceptHandler) -> int:
         """`ast` counts bytes; people count characters."""
-        wide = self._wide_lines.get(node.lineno)
-        return node.col_offset + 1 - (bisect_left(wide, node.col_offset) if wide else 0)
+        if self._wide_lines and (wide := self._wide_lines.get(node.lineno)):
+            return node.col_offset + 1 - bisect_left(wide, node.col_offset)
+        return node.col_offset + 1
 
     def expr(self, node: Any) -> n.Expr:
-        kind: type = node.__class__
-        if kind is ast.Name:
+        kind = type(node)
+        if kind is ast.Name:  # these two are two thirds of all expressions
             return n.Name(node.id)
+        if kind is ast.Attribute:
+            return n.Attr(self.expr(node.value), node.attr)
         return _LOWER.get(kind, _opaque)(self, node)
 
     def exprs(self, nodes: list[ast.expr]) -> list[n.Expr]:
-        return [*map(self.expr, nodes)]
+        lowered: list[n.Expr] = []
+        for node in nodes:  # a comprehension or `map` would cost a frame
+            lowered.append(self.expr(node))
+        return lowered
 
     def optional(self, node: ast.expr | None) -> n.Expr | None:
         return None if node is None else self.expr(node)
@@ -135,7 +141,6 @@ def _yield(lower: ExpressionLowering, node: ast.Yield | ast.YieldFrom) -> n.Expr
 
 
 _LOWER: dict[type, Callable[[ExpressionLowering, Any], n.Expr]] = {
-    ast.Attribute: lambda to, e: n.Attr(to.expr(e.value), e.attr),
     ast.Constant: _constant,
     ast.Call: _call,
     ast.Starred: lambda to, e: n.Star(to.expr(e.value)),

@@ -1,6 +1,7 @@
 """`ast` statements to compact nodes."""
 
 import ast
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from typing import Any
@@ -13,22 +14,19 @@ from .words import Words
 
 _encode = msgspec.msgpack.Encoder().encode
 _IN_FUNCTION = int(n.ImportContext.IN_FUNCTION)
-_SECRET_PARTS = (
-    "passw", "passphrase", "secret", "token", "jwt", "authorization", "apikey", "api_key",
-    "api-key", "private_key", "signing_key", "encryption_key", "master_key", "admin_key",
-    "auth_key",
-)  # fmt: skip
+_SECRET_KEYS = ("api", "api_", "api-", "private_", "signing_", "encryption_", "master_", "admin_",
+                "auth_")  # fmt: skip
+# Each opens with a literal, which makes them together several times as fast as one expression.
+_SECRET_PARTS = [
+    *map(re.compile, ("pass(?:w|phrase)", "secret", "token", "jwt", "authorization")),
+    re.compile(f"key(?:{'|'.join(f'(?<={kind}key)' for kind in _SECRET_KEYS)})"),
+]
 _IMPORT_FAILURES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 
 
 def _lines_that_may_name_secrets(text: str) -> list[int]:
     text = text.lower()
-    offsets: list[int] = []
-    for part in _SECRET_PARTS:  # several times as fast as one regular expression
-        at = text.find(part)
-        while at >= 0:
-            offsets.append(at)
-            at = text.find(part, at + 1)
+    offsets = [found.start() for part in _SECRET_PARTS for found in part.finditer(text)]
     lines, line, previous = list[int](), 1, 0
     for at in sorted(offsets):
         line += text.count("\n", previous, at)
@@ -62,11 +60,11 @@ class Lowering(ExpressionLowering):
         self.context = outer
         return lowered
 
-    def block(self, body: list[ast.stmt], context: int = 0) -> tuple[msgspec.Raw, Words]:
+    def block(self, body: list[ast.stmt], context: int = 0) -> tuple[bytes, Words]:
         """Nested words are kept apart until the block ends, so that `top_words` can lack them."""
         outer, outer_nested = self.words, self._nested_words
         self.words, self._nested_words = set[str](), set[str]()
-        encoded = msgspec.Raw(_encode(self.statements(body, context)))
+        encoded = _encode(self.statements(body, context))
         if body and self._secret_lines:
             first = bisect_left(self._secret_lines, body[0].lineno)
             if bisect_right(self._secret_lines, body[-1].end_lineno or 0) > first:
@@ -176,8 +174,8 @@ def _assign(
 
 
 def _evaluate(to: Lowering, node: ast.Expr) -> n.Stmt | None:
-    is_docstring = isinstance(node.value, ast.Constant)
-    return None if is_docstring else n.Evaluate(to.expr(node.value), node.lineno)
+    value = node.value
+    return None if type(value) is ast.Constant else n.Evaluate(to.expr(value), node.lineno)
 
 
 def _delete(to: Lowering, node: ast.Delete) -> list[n.Stmt]:

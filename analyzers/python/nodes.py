@@ -284,7 +284,7 @@ SECRET_WORD = "<secret>"
 class Block(msgspec.Struct, array_like=True, tag=_next_tag, eq=False, dict=True):
     """A body of statements. The words of nested definitions count as its own."""
 
-    encoded: msgspec.Raw
+    encoded: bytes  # a decoder would have to walk through a `Raw` to find its end
     words: Words
 
     @property
