@@ -30,6 +30,11 @@ def is_private(status: os.stat_result) -> bool:
     return is_ours and stat.S_ISREG(status.st_mode) and not status.st_mode & 0o077
 
 
+def changed_at(status: os.stat_result) -> int:
+    """In nanoseconds. No tool can set ctime back, but on Windows it is the time of creation."""
+    return max(status.st_mtime_ns, status.st_ctime_ns) if IS_WINDOWS else status.st_ctime_ns
+
+
 def lock(descriptor: int, *, shared: bool = False, wait: bool = False) -> None:
     """Until it is closed. Raises BlockingIOError where it would have to wait."""
     require_posix("Locking a file")
