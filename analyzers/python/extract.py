@@ -2,10 +2,12 @@
 
 import ast
 import io
+import re
 import tokenize
 import warnings
 from contextlib import suppress
 from importlib.util import decode_source
+from itertools import islice
 
 import msgspec
 
@@ -16,6 +18,7 @@ from .lower_statements import Lowering
 from .nodes import FileFacts, SyntaxProblem
 from .words import Words
 
+MAX_TOKENS = 1_000_000  # Python's parser needs up to a kilobyte for each
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -24,6 +27,10 @@ def extract(file: SourceFile) -> FileFacts:
         return _unreadable(SyntaxProblem(f"The file cannot be read: {file.problem}"))
     if b"\0" in file.data:
         return _unreadable(SyntaxProblem("The file is not text in UTF-8: it holds NUL bytes"))
+    if _has_too_many_tokens(file.data):
+        return _unreadable(
+            SyntaxProblem(f"The file has more than the limit of {MAX_TOKENS:,} tokens")
+        )
     try:
         text = decode_source(file.data)
     except UnicodeDecodeError as error:
@@ -45,6 +52,15 @@ def extract(file: SourceFile) -> FileFacts:
     return FileFacts(
         encoded, words, top_words, lowering.imports, functions, _suppressions(text), None
     )
+
+
+def _has_too_many_tokens(data: bytes) -> bool:
+    if len(data) <= MAX_TOKENS:
+        return False
+    from .masked_source import STRING, WORD
+
+    tokens = re.finditer(rb"#[^\n]*|%s|%s++|\\?[^ \t\r]" % (STRING, WORD), data)
+    return any(islice(tokens, MAX_TOKENS, None))
 
 
 def _unreadable(problem: SyntaxProblem) -> FileFacts:
