@@ -29,3 +29,8 @@ def describe_rung(rung: Rung) -> Iterator[str]:
     status = styled(f"{rung.status:<7}", _TONES.get(rung.status, "quiet"))
     yield f"{status}  {styled(f'L{rung.level} {rung.name}', 'heading')}"
     yield from (plain(f"         {reason}") for reason in rung.reasons)
+    yield from (f"         {line}" for line in describe_unchecked(rung.unchecked))
+
+
+def describe_unchecked(notes: list[str]) -> Iterator[str]:
+    return (styled(note, "warning") for note in notes)

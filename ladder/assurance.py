@@ -14,6 +14,7 @@ from ..core.config import AssuranceRule
 from ..core.diagnostics import Record
 from ..core.suggest import first_few
 from .assurance_policy import Policy, Request, check_policy
+from .unchecked import gaps_of, how_to_accept_gaps
 
 if TYPE_CHECKING:
     from ..analyzers.routes.model import Route
@@ -48,8 +49,9 @@ class AssuranceReport(Record):
     ok: bool
     reasons: list[str]  # why not, each with its remedy
     routes: list[RouteAssurance]
-    unresolved: list[UnresolvedRecord]
+    unresolved: list[UnresolvedRecord]  # but for those that are accepted
     unused_rules: list[str]
+    unchecked: list[str]
 
 
 def assure(analysis: Analysis) -> AssuranceReport:
@@ -82,14 +84,16 @@ def _assess(analysis: Analysis) -> AssuranceReport:
         UnresolvedRecord(entry.place.file, entry.place.line, entry.reason, entry.prefix)
         for entry in analysis.table.unresolved
     ]
-    reasons = _reasons(routes, unresolved, has_policy=bool(rules))
+    gaps = gaps_of(unresolved, analysis.workspace.config.unchecked)
+    reasons = _reasons(routes, gaps.open, has_policy=bool(rules))
+    reasons += [stale.as_reason for stale in gaps.stale]
     reasons += [
         f"`{name}`, under [assurance.evidence], names no function, class or object."
         " Correct it or remove it."
         for name in unknown_evidence(analysis)
     ]
     unused = [rule.name for rule in rules if rule not in used]
-    return AssuranceReport(not reasons, reasons, routes, unresolved, unused)
+    return AssuranceReport(not reasons, reasons, routes, gaps.open, unused, gaps.notes)
 
 
 def _judged(
@@ -137,16 +141,17 @@ def _reasons(
         lacking = _some([route for route in routes if kind in route.missing])
         reasons.append(
             f"`{kind}` is missing on {lacking}. Add it, or name what supplies it under"
-            " [assurance.evidence]; `nifra assure` shows what was found."
+            " [assurance.evidence]."
         )
     for kind in dict.fromkeys(kind for route in routes for kind in route.forbidden):
         having = _some([route for route in routes if kind in route.forbidden])
-        reasons.append(f"`{kind}` is forbidden on {having}. `nifra assure` shows where it is.")
+        reasons.append(f"`{kind}` is forbidden on {having}. Remove it, or change the rule.")
     if unresolved:
         first, more = unresolved[0], len(unresolved) - 1
         reasons.append(
             f"Some routes could not be resolved, at {first.file}:{first.line}"
             f"{f' and {more} more' if more else ''}. `nifra doctor` gives each remedy."
+            f" {how_to_accept_gaps(unresolved)}"
         )
     return reasons
 

@@ -12,7 +12,9 @@ from ..analyzers.effects import WRITES
 from ..core.committed import CommittedFile
 from ..core.diagnostics import Evidence, Record
 from ..core.errors import NifraError
+from ..core.suggest import first_few
 from .profiles import Profile, profiles_of
+from .unchecked import Gaps, gaps_of, how_to_accept_gaps
 
 SNAPSHOT = "nifra capabilities snapshot"
 _REVIEW = f"If that is meant, run `{SNAPSHOT}` and commit the result."
@@ -44,6 +46,7 @@ class Violation(Record):
     route: str | None = None
     chain: list[Evidence] = []
     effects: list[str] = []  # those at fault
+    routes: int = 1  # how many have it for the same cause; `route` is the first
 
     @property
     def reason(self) -> str:
@@ -64,10 +67,40 @@ def violations(analysis: Analysis) -> list[Violation]:
         *(violation for profile in profiles for violation in _writes(profile, accepted)),
     ]
     remedy = "`nifra doctor` gives the remedy."
-    for gap in analysis.table_record.unresolved:
+    gaps = gaps_in(analysis)
+    for gap in gaps.open:
+        accept = how_to_accept_gaps([other for other in gaps.open if other.file == gap.file])
         message = f"The effects of the routes at {gap.file}:{gap.line} are unknown: {gap.reason}"
-        found.append(Violation("unresolved", message, remedy))
+        found.append(Violation("unresolved", message, f"{remedy} {accept}"))
+    found += [Violation("stale", e.cause.removesuffix("."), e.remedy) for e in gaps.stale]
     return found if profiles else [*found, Violation("unresolved", "No route was found", remedy)]
+
+
+def gaps_in(analysis: Analysis) -> Gaps:
+    return gaps_of(analysis.table_record.unresolved, analysis.workspace.config.unchecked)
+
+
+def by_cause(found: list[Violation]) -> list[Violation]:
+    """One for all the routes that have the same fault from the same code, such as a middleware."""
+    groups: dict[object, list[Violation]] = {}
+    for v in found:
+        what = v.message.removeprefix(v.route or "")
+        source = (v.chain[-1].file, v.chain[-1].line) if v.kind == "drift" and v.chain else None
+        groups.setdefault((what, source), []).append(v)
+    return [_as_one(group) for group in groups.values()]
+
+
+def _as_one(group: list[Violation]) -> Violation:
+    first, labels = group[0], [*dict.fromkeys(v.route for v in group if v.route)]
+    if len(labels) < 2:
+        return first
+    what = first.message.removeprefix(labels[0])
+    return msgspec.structs.replace(
+        first,
+        message=f"Each of {len(labels)} routes ({first_few(labels)}){what}",
+        fix=first.fix.replace(f'"{labels[0]}" or ', ""),
+        routes=len(labels),
+    )
 
 
 def _current(profiles: list[Profile]) -> list[tuple[Locked, Profile]]:

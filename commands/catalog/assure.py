@@ -4,6 +4,7 @@ from typing import Annotated
 from ...analyzers.routes.records import UnresolvedRecord
 from ...core.diagnostics import Record
 from ...ladder.assurance import RouteAssurance, assure
+from ..climbing import describe_unchecked
 from ..command import Command, Context, NoCache, option
 from ..paging import Omitted, PagedInput, page, size_of
 from ..terminal import columns, counted, describe_omitted, plain, styled
@@ -24,6 +25,7 @@ class AssureResult(Record):
     unused_rules: list[str] = []
     omitted: Omitted | None = None
     unresolved_omitted: Omitted | None = None
+    unchecked: list[str] = []
 
 
 def run(wanted: AssureInput, context: Context) -> AssureResult:
@@ -38,7 +40,7 @@ def run(wanted: AssureInput, context: Context) -> AssureResult:
     if hidden:
         hidden.hint = "`nifra assure` in a terminal lists them all."
     chosen = sorted((r for r in report.routes if wanted.path in r.path), key=lambda r: r.ok)
-    room = budget and max(budget - size_of([unresolved, report.reasons]), 1)
+    room = budget and max(budget - size_of([unresolved, report.reasons, report.unchecked]), 1)
     routes, omitted = page(chosen, wanted, room)
     return AssureResult(
         report.ok,
@@ -50,6 +52,7 @@ def run(wanted: AssureInput, context: Context) -> AssureResult:
         report.unused_rules,
         omitted,
         hidden,
+        report.unchecked,
     )
 
 
@@ -71,6 +74,7 @@ def render(result: AssureResult, wanted: AssureInput, context: Context) -> Itera
     yield from (
         styled(f"The rule `{name}` owns no route.", "quiet") for name in result.unused_rules
     )
+    yield from describe_unchecked(result.unchecked)
     yield from map(plain, result.reasons)
     count = f"{result.checked - result.failed} of {counted(result.checked, 'route')} assured."
     verdict = styled("L1 holds", "good") if result.ok else styled("L1 does not hold", "error")

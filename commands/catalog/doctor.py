@@ -1,10 +1,13 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 from ...analyzers.analysis import Analysis
-from ...core.config import Boundaries
+from ...core.config import CONFIG_FILE, PYPROJECT, Boundaries, read_toml, table_at
 from ...core.diagnostics import Record
 from ...core.errors import NifraError
+from ...ladder.capabilities import gaps_in
+from ...ladder.unchecked import how_to_accept_gaps
 from ..command import Command, Context, Input, NoCache
 from ..terminal import Tone, counted, plain, styled
 
@@ -39,6 +42,7 @@ def run(wanted: DoctorInput, context: Context) -> DoctorResult:
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         has_boundaries = analysis.workspace.config.boundaries != Boundaries()
         optional = {"boundaries": _boundaries} if has_boundaries else {}
+        optional |= {"config": _two_configs} if _has_two_configs(analysis.workspace.root) else {}
         for name, examine in (_CHECKS | optional).items():
             try:
                 checks.append(Checkup(name, *examine(analysis)))
@@ -122,18 +126,34 @@ def _unused(analysis: Analysis) -> _Verdict:
 def _routes(analysis: Analysis) -> _Verdict:
     table = analysis.table_record
     found = f"{counted(len(table.routes), 'route')} in {counted(len(table.apps), 'app')}"
-    if table.unresolved:
-        details = [f"{entry.file}:{entry.line}: {entry.reason}" for entry in table.unresolved]
+    gaps = gaps_in(analysis)
+    if gaps.stale:
+        raise gaps.stale[0]
+    if gaps.open:
+        details = [f"{entry.file}:{entry.line}: {entry.reason}" for entry in gaps.open]
         return (
             "warning",
             f"{found}, {len(details)} unresolved",
             "Rules are silent on these. Give each a constant path, or a setting with a default,"
-            " and import its router by name.",
+            f" and import its router by name. {how_to_accept_gaps(gaps.open)}",
             _bounded(details, "`nifra routes` lists them all"),
         )
     if not table.apps:
         return "warning", "no app was found", 'Set app = "module:name" in the config.', []
+    if gaps.notes:
+        return "ok", f"{found}, {len(table.unresolved)} unresolved and accepted", "", gaps.notes
     return _fine(f"{found}, all resolved")
+
+
+def _has_two_configs(root: Path) -> bool:
+    return (root / CONFIG_FILE).exists() and "nifra" in table_at(
+        read_toml(root / PYPROJECT), "tool"
+    )
+
+
+def _two_configs(analysis: Analysis) -> _Verdict:
+    message = f"[tool.nifra] in {PYPROJECT} is ignored, because there is a {CONFIG_FILE}"
+    return "warning", message, "Keep all keys in one of the two.", []
 
 
 def _boundaries(analysis: Analysis) -> _Verdict:

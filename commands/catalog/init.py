@@ -45,7 +45,8 @@ def run(wanted: InitInput, context: Context) -> InitResult:
     with context.analysis() as analysis:
         table = analysis.table_record
         has_policy = bool(context.workspace.config.assurance.rules)
-        routes = [] if has_policy else assure(analysis).routes
+        report = None if has_policy else assure(analysis)
+    routes = report.routes if report else []
     notes: list[str] = []
     if len(table.apps) > 1:
         notes.append("All of these apps are checked. To check only one, set `app` in the config.")
@@ -58,7 +59,7 @@ def run(wanted: InitInput, context: Context) -> InitResult:
             f"No policy could be added to {path.name}: remove its inline table, and retry."
         )
         routes = []
-    if routes and table.unresolved:
+    if routes and report and report.unresolved:
         notes.append("Some routes are unresolved, so L1 does not hold yet. See `nifra doctor`.")
     labels = [*dict.fromkeys(route.label for route in routes if is_public(route))]
     public, omitted = page(labels, PagedInput(limit=_MOST_LISTED), None)
@@ -138,10 +139,12 @@ def render(result: InitResult, wanted: InitInput, context: Context) -> Iterator[
         yield f"\n{styled('Review', 'heading')}: the policy lets anyone call these routes."
         yield from (plain(f"  {label}") for label in result.public)
         yield from describe_omitted(result.omitted)
+        yield "If a guard of yours does cover one, name that guard under [assurance.evidence]."
     yield f"\n{styled('Next', 'heading')}"
     yield "  nifra check                    see what it finds"
     yield "  nifra check --update-baseline  accept that for now, so that only new findings fail"
     yield "  nifra assure                   see what guards each route"
+    yield "  nifra levels                   see what the app holds, and the next step"
     if not wanted.no_hook:
         yield "  pre-commit install             check before each commit"
 

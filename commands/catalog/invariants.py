@@ -4,7 +4,7 @@ from typing import Annotated
 import msgspec
 
 from ...ladder.invariants import Call, Report, run_invariants
-from ...ladder.invariants.records import Sent
+from ...ladder.invariants.records import Sent, by_cause
 from ..command import Command, Context, cli_option, option
 from ..paging import Omitted, PagedInput, page
 from ..running import describe_frames
@@ -41,13 +41,14 @@ def run(wanted: InvariantsInput, context: Context) -> InvariantsResult:
 
 
 def render(result: InvariantsResult, wanted: InvariantsInput, context: Context) -> Iterator[str]:
-    for failure in result.failures:
+    for failure, *alike in by_cause(result.failures):
         yield f"{styled(failure.route, 'heading')} {styled(failure.invariant, 'error')}"
         yield f"  {plain(failure.message)}"
         yield from describe_frames(failure.frames)
         yield from (f"  after   {_line(sent)}" for sent in failure.before)
         yield f"  request {_line(failure.request)}"
         yield f"  replay  {plain(failure.replay)}"
+        yield from (plain(f"  also    {other.route}") for other in alike)
         yield ""
     for gap in result.gaps:
         yield f"{styled(gap.route, 'heading')} {styled('gap', 'warning')}"

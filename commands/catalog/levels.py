@@ -57,6 +57,8 @@ def render(result: Levels, wanted: LevelsInput, context: Context) -> Iterator[st
             yield from describe_rung(rung)
     held = f"The app holds L{result.achieved}" if result.achieved >= 0 else "No level holds"
     short = "" if result.ok or wanted.min is None else f"; L{wanted.min} is required"
+    unseen = any(rung.ok and rung.unchecked for rung in result.levels)
+    held += ", but for what is not checked" * unseen
     yield styled(f"\n{held}{short}.", "good" if result.ok else "error")
     if wanted.html:
         yield plain(f"Wrote {wanted.html}.")

@@ -61,7 +61,8 @@ def render(result: ProveResult, wanted: ProveInput, context: Context) -> Iterato
         gate = gates.get(level)
         status = f"**{gate.status}**" if gate else "not set up"
         yield f"- [{'x' if gate and gate.ok else ' '}] L{level} {NAMES[level]}: {status}"
-        yield from (f"  - {_prose(reason)}" for reason in (gate.reasons if gate else ()))
+        notes = gate.reasons + gate.unchecked if gate else []
+        yield from (f"  - {_prose(note)}" for note in notes)
     if result.ungated:
         yield "\n### Changes that no gate reviews\n"
         yield from (f"- {_code(change.route)}: {_change(change)}" for change in result.ungated)

@@ -45,6 +45,19 @@ class Failure(Record, kw_only=True):
     replay: str
 
 
+def by_cause(failures: list[Failure]) -> list[list[Failure]]:
+    """Together, those that one line raises for several routes, as in a shared dependency."""
+    groups: dict[object, list[Failure]] = {}
+    for at, failure in enumerate(failures):
+        raised = failure.frames and (
+            failure.message,
+            failure.frames[-1].file,
+            failure.frames[-1].line,
+        )
+        groups.setdefault(raised or at, []).append(failure)
+    return [*groups.values()]
+
+
 class Gap(Record):
     route: str
     reason: str

@@ -15,7 +15,7 @@ from ...core.config import Invariants
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
 from ...core.progress import Progress
-from ...core.suggest import nearest
+from ...core.suggest import did_you_mean
 from ...core.workspace import Workspace
 from ...runtime.launch import plan_launch
 from ...runtime.records import Request
@@ -97,8 +97,7 @@ def _check_examples(config: Invariants, operations: list[Operation]) -> None:
 
 
 def _no_such_route(label: str, labels: list[str], where: str) -> NifraError:
-    best = nearest(label, labels)
-    remedy = f"Did you mean `{best}`?" if best else "Write it as in `GET /items/{id}`."
+    remedy = did_you_mean(label, labels) + "Write it as `nifra routes` does: `GET /items/{id}`."
     return NifraError(f"{where} names `{label[:200]}`, which the executor does not serve.", remedy)
 
 

@@ -21,11 +21,13 @@ from ...analyzers.contracts.model import (
     subschemas,
 )
 from ...analyzers.routes.records import TableRecord
+from ...core.config import Unchecked
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
 from ...runtime.launch import Launch, plan_launch
 from ...runtime.target import target_in
 from ..profiles import Profile, profiles_of
+from ..unchecked import Pages, gaps_of, how_to_accept_gaps
 from .document import Entry, Manifest, sealed
 from .router import ask_router, disagreements
 
@@ -40,11 +42,13 @@ class Source(NamedTuple):
     profiles: list[Profile]
     contracts: dict[str, Contracts]
     launches: dict[str, Launch]
+    unchecked: Sequence[Unchecked]
 
 
 class Current(NamedTuple):
     manifest: Manifest
     problems: list[str]  # where the running router and the source disagree
+    unchecked: list[str]
 
 
 def source_of(analysis: Analysis, env_files: Sequence[Path] = ()) -> Source:
@@ -55,22 +59,28 @@ def source_of(analysis: Analysis, env_files: Sequence[Path] = ()) -> Source:
         app.name: plan_launch(analysis.workspace, target_in(analysis, app.name), env_files)
         for app in table.apps
     }
-    return Source(table, profiles_of(analysis), contracts_of(analysis), launches)
+    unchecked = analysis.workspace.config.unchecked
+    return Source(table, profiles_of(analysis), contracts_of(analysis), launches, unchecked)
 
 
 def current_manifest(source: Source, cancellation: Cancellation | None = None) -> Current:
+    gaps, pages = gaps_of(source.table.unresolved, source.unchecked), Pages(source.unchecked)
     problems = [
         f"{gap.file}:{gap.line}: routes under {gap.prefix} are unresolved: {gap.reason}."
-        for gap in source.table.unresolved
+        for gap in gaps.open
     ]
+    problems += (
+        [f"`nifra doctor` gives each remedy. {how_to_accept_gaps(gaps.open)}"] if problems else []
+    )
+    problems += [stale.as_reason for stale in gaps.stale]
     published: dict[str, list[Contracts]] = {}
     for app, launch in source.launches.items():
         running = ask_router(launch, cancellation)
         published[app] = running.documents
         listed = [route for route in source.table.routes if route.app == app]
-        problems += map(launch.redactor.text, disagreements(listed, running.routes))
+        problems += map(launch.redactor.text, disagreements(listed, running.routes, pages))
     manifest = manifest_of(source.profiles, source.contracts, published)
-    return Current(manifest, [*dict.fromkeys(problems)])
+    return Current(manifest, [*dict.fromkeys(problems)], gaps.notes + pages.notes)
 
 
 def manifest_of(

@@ -1,5 +1,6 @@
 """The running router, held against the route table that was read from the source."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -13,8 +14,10 @@ from ...analyzers.routes.patterns import parse_regex, text_of
 from ...analyzers.routes.records import RouteRecord
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
+from ...core.suggest import first_few
 from ...runtime.app import RunningApp
 from ...runtime.launch import Launch
+from ..unchecked import Pages, how_to_accept_paths
 
 _SECONDS = 60
 _ANGLES = re.compile(r"<(?:[^<>]+:)?(\w+)>")
@@ -84,22 +87,34 @@ def _text(pieces: list[tuple[str, str]]) -> str:
     )
 
 
-def disagreements(table: list[RouteRecord], running: list[Served]) -> Iterator[str]:
+def disagreements(table: list[RouteRecord], running: list[Served], pages: Pages) -> Iterator[str]:
     known, served = _methods_by_path(table), _methods_by_path(running)
     libraries = [route.path for route in table if route.method == "*" and route.file is None]
+    unlisted: dict[str, list[Served]] = {}
     for route in running:
-        if not (_is_among(route, known) or route.is_within(libraries)):
-            remedy = _OWN_REMEDY if route.is_own else _LIBRARY_REMEDY
-            yield (
-                f"{route.method} {route.path} ({route.handler}) is served, but was not found in"
-                f" the source. {remedy}"
-            )
+        if not (_is_among(route, known) or route.is_within(libraries) or pages.accept(route.path)):
+            cause = route.path if route.is_own else route.handler.partition(".")[0]
+            unlisted.setdefault(cause, []).append(route)
+    yield from map(_not_found, unlisted.values())
     for listed in table:
         if not (listed.conditional or _is_among(listed, served) or listed.file is None):
             yield (
                 f"{listed.method} {listed.path} is in the source, but the running app does not"
                 " serve it. Run with the default settings, or mend its registration."
             )
+
+
+def _not_found(routes: list[Served]) -> str:
+    """Of one path of the project's, or of all the pages of one library."""
+    routes = [route for route in routes if route.method not in _IMPLIED] or routes
+    first, paths = routes[0], {route.path for route in routes}
+    labels = first_few([*dict.fromkeys(f"{route.method} {route.path}" for route in routes)])
+    shared = posixpath.commonpath([f"/{path.lstrip('/')}" for path in paths])
+    globs = [f"{shared}/**"] if len(paths) > 1 and shared != "/" else sorted(paths)
+    return (
+        f"{labels} ({first.handler}) is served, but was not found in the source."
+        f" {_OWN_REMEDY if first.is_own else _LIBRARY_REMEDY} {how_to_accept_paths(globs)}"
+    )
 
 
 def _methods_by_path(routes: list[RouteRecord] | list[Served]) -> dict[str, set[str]]:

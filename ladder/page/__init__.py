@@ -59,7 +59,7 @@ def _hash(text: str) -> str:
 
 
 def _rung(rung: Rung) -> str:
-    reasons = "".join(f"<li>{_with_code(reason)}</li>" for reason in rung.reasons)
+    reasons = "".join(f"<li>{_with_code(text)}</li>" for text in rung.reasons + rung.unchecked)
     return (
         f'<li class="{rung.status}"><b>L{rung.level}</b><h3>{rung.name}</h3>'
         f'<span class="status">{rung.status}</span><ul>{reasons}</ul></li>'

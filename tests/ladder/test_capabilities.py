@@ -113,3 +113,15 @@ def test_unresolved_routes_never_pass(notes):
 def test_explaining_an_unknown_route_names_the_nearest(notes):
     done = notes.run("capabilities", "explain", "/note")
     assert (done.exit_code, "Did you mean `/notes`?" in done.stderr) == (2, True)
+
+
+def test_one_cause_is_one_violation(locked):
+    replace(locked.root / "store.py", "def knows(key):", 'def knows(key):\n    add("seen")')
+    replace(locked.root / "app.py", '"/health"', '"/health", dependencies=[Depends(signed_in)]')
+    found = locked.json("capabilities", "check")["violations"]
+    assert [(v["kind"], v.get("routes", 1)) for v in found if "db.write" in v["effects"]] == [
+        ("drift", 2),
+        ("write-on-get", 2),
+    ]
+    assert found[-1]["message"].startswith("Each of 2 routes (GET /health, GET /notes) writes")
+    assert 'add "store.add" to' in found[-1]["fix"]

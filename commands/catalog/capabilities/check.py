@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from ....core.diagnostics import Record
-from ....ladder.capabilities import Violation, violations
+from ....ladder.capabilities import Violation, by_cause, gaps_in, violations
+from ...climbing import describe_unchecked
 from ...command import Command, Context
 from ...paging import Omitted, PagedInput, page
 from ...terminal import counted, describe_chain, describe_omitted, plain, styled
@@ -11,13 +12,14 @@ class Checked(Record):
     ok: bool
     violations: list[Violation]
     omitted: Omitted | None = None
+    unchecked: list[str] = []
 
 
 def run(wanted: PagedInput, context: Context) -> Checked:
     """Hold each route's effects against the lockfile, and find writes on GET."""
     with context.analysis() as analysis:
-        found = violations(analysis)
-    return Checked(not found, *page(found, wanted, context.budget))
+        found, gaps = by_cause(violations(analysis)), gaps_in(analysis)
+    return Checked(not found, *page(found, wanted, context.budget), gaps.notes)
 
 
 def render(result: Checked, wanted: PagedInput, context: Context) -> Iterator[str]:
@@ -26,6 +28,7 @@ def render(result: Checked, wanted: PagedInput, context: Context) -> Iterator[st
         yield from describe_chain(violation.chain)
         yield f"  {styled('fix:', 'good')} {plain(violation.fix)}\n"
     yield from describe_omitted(result.omitted)
+    yield from describe_unchecked(result.unchecked)
     count = len(result.violations) + (result.omitted.count if result.omitted else 0)
     if result.ok:
         yield styled("L2 holds: every effect is in the lockfile.", "good")

@@ -30,7 +30,7 @@ def run(wanted: DiffInput, context: Context) -> Diff:
     """Breaking and compatible changes of the app since a manifest, by default its own."""
     root = context.workspace.root
     old = _named(wanted.base, root) if wanted.base else committed_manifest(root)
-    new, problems = (_named(wanted.to, root), []) if wanted.to else current(context)
+    new, problems = (_named(wanted.to, root), []) if wanted.to else current(context)[:2]
     changes = changes_between(old, new)
     breaking = sum(change.breaking for change in changes)
     shown = page(changes, wanted, context.budget)

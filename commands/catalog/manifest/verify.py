@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from ....core.diagnostics import Record
 from ....core.errors import NifraError
+from ...climbing import describe_unchecked
 from ...command import Command, Context
 from ...paging import Omitted, PagedInput, page
 from ...terminal import describe_omitted, plain, styled
@@ -12,6 +13,7 @@ class Verified(Record):
     ok: bool
     reasons: list[str]
     omitted: Omitted | None = None
+    unchecked: list[str] = []
 
 
 def run(wanted: PagedInput, context: Context) -> Verified:
@@ -21,15 +23,17 @@ def run(wanted: PagedInput, context: Context) -> Verified:
 
     root = context.workspace.root
     try:
-        faults = faults_of(committed_manifest(root), current(context))
+        committed, now = committed_manifest(root), current(context)
+        faults, unchecked = faults_of(committed, now), now.unchecked
     except NifraError as error:
-        faults = [error.as_reason]
-    return Verified(not faults, *page(faults, wanted, context.budget))
+        faults, unchecked = [error.as_reason], list[str]()
+    return Verified(not faults, *page(faults, wanted, context.budget), unchecked)
 
 
 def render(result: Verified, wanted: PagedInput, context: Context) -> Iterator[str]:
     yield from map(plain, result.reasons)
     yield from describe_omitted(result.omitted)
+    yield from describe_unchecked(result.unchecked)
     if result.ok:
         yield styled("The manifest is that of the running app.", "good")
 
