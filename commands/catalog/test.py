@@ -11,11 +11,6 @@ from ..running import Evidence, Timeout, describe_evidence, describe_frames, evi
 from ..terminal import plain, styled
 
 _ALWAYS_COUNTED = ("passed", "failed", "errors", "skipped")
-_NO_TESTS = 5  # pytest's exit status
-_DJANGO = (
-    " To run Django's tests, pytest needs pytest-django and, in its config, DJANGO_SETTINGS_MODULE"
-    " and a `python_files` that covers tests.py. Without those, use `python manage.py test`."
-)
 
 
 class TestInput(Input, kw_only=True):
@@ -25,32 +20,29 @@ class TestInput(Input, kw_only=True):
 
 
 class TestResult(Evidence, kw_only=True):
+    runner: str
     counts: dict[str, int]
     failures: list[FailedTest]
     omitted: Omitted | None = None
 
 
 def run(wanted: TestInput, context: Context) -> TestResult:
-    """Run the project's pytest: counts, and each failure with its place and message."""
+    """Run the tests (pytest, Django, unittest): counts, and each failure's place and message."""
     from ...runtime.launch import plan_launch
-    from ...runtime.testing import PytestRun
+    from ...runtime.testing import SuiteRun
 
     workspace = context.workspace
     arguments = [_checked(test, workspace.root) for test in wanted.tests]
-    arguments += [f"-k={wanted.match}"] * bool(wanted.match)
     launch = plan_launch(workspace, env_files=context.env_files)
-    tests = PytestRun(launch, context.progress)
-    outcome = tests.run(arguments, wanted.timeout, context.cancellation)
-    is_django = (workspace.root / "manage.py").exists()
-    found_none = outcome.value == _NO_TESTS
-    if outcome.failure and found_none and is_django and not wanted.match:
-        outcome.failure.message += _DJANGO
+    tests = SuiteRun(launch, context.progress)
+    outcome = tests.run(arguments, wanted.match, wanted.timeout, context.cancellation)
     result = TestResult(
+        runner=tests.runner,
         counts=dict.fromkeys(_ALWAYS_COUNTED, 0) | tests.counts,
         failures=[],
         **evidence_of(outcome, launch.redactor, context.budget),
     )
-    if result.ok:  # pytest's own report would only say the same again
+    if result.ok:  # the runner's own report would only say the same again
         result.logs = []
     result.ok &= not tests.failures
     room = context.budget and max(1, context.budget - size_of(result))
@@ -80,7 +72,8 @@ def render(result: TestResult, wanted: TestInput, context: Context) -> Iterator[
         yield from [styled(failure.output.rstrip(), "quiet"), ""] if failure.output else [""]
     yield from describe_evidence(result)
     counts = ", ".join(f"{count} {name}" for name, count in result.counts.items() if count)
-    yield styled(f"{counts or 'No tests ran'}.", "good" if result.ok else "error")
+    runner = "" if result.runner == "pytest" else f", by {result.runner}'s runner"
+    yield styled(f"{counts or 'No tests ran'}{runner}.", "good" if result.ok else "error")
 
 
 COMMAND = Command(TestInput, run, render, lambda result: result.ok, runs_project=True)
