@@ -11,7 +11,7 @@ Position = tuple[int, int]
 """Of a call. An assignment has its line, and the column 0."""
 
 _SUBMITTED = frozenset({"validate_on_submit", "is_submitted"})
-_UNSAFE = frozenset({"POST", "PUT", "PATCH", "DELETE"})
+UNSAFE = frozenset({"POST", "PUT", "PATCH", "DELETE"})
 _DEEPEST_DEFINITION = 4
 
 
@@ -148,7 +148,7 @@ class Body:
             names = {str(i.value).upper() if type(i) is n.Const else last_name(i) for i in items}
             if not names.isdisjoint(("GET", "SAFE_METHODS")) and self._is_the_method(subject):
                 return is_equal
-            if names <= _UNSAFE | {"OPTIONS"} and self._is_the_method(subject):
+            if names <= UNSAFE | {"OPTIONS"} and self._is_the_method(subject):
                 return not is_equal
         return None
 

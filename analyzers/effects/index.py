@@ -218,6 +218,7 @@ class Index:
 
     def likely(self, owner: str, name: str, by_method_alone: bool) -> list[tuple[Class, Function]]:
         """What `owner.name` may be: by the receiver's name, or by a distinctive method name."""
+        owner = owner.removeprefix("current_")  # `current_user` is a User
         places, stem = self.defining(name), owner.replace("_", "").lower()
         alike = [p for p in places if len(stem) > 3 and p[1].lower().endswith(stem)]
         alike = [p for p in alike if p[1].lower() == stem] or alike * (len(alike) <= _MOST_ALIKE)

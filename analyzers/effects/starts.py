@@ -7,6 +7,7 @@ from ..routes.model import Route
 from ..routes.registry import Link
 from ..routes.views import name_of
 from . import hooks
+from .method_guards import turns_get_away
 from .steps import Context, Steps, position_of, short_call
 
 UNSAFE_ONLY = -1
@@ -31,6 +32,11 @@ class Starts:
         around = self._context.methods(cls, hooks.AROUND_A_HANDLER) if type(cls) is Class else []
         links = (self._of_link(link) for link in route.chain)
         return [*view, *entered, *around, *links]
+
+    def of_a_get(self, route: Route) -> list[Summary | Steps]:
+        if turns_get_away(route):
+            return [self._of_link(link) for link in route.chain]
+        return self.of(route)
 
     def _library_handler(self, route: Route) -> Steps:
         target, member = route.view.target, route.operation.member

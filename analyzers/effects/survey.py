@@ -59,7 +59,7 @@ class _Walker:
     def effects_of(self, route: Route) -> RouteEffects:
         starts = self._starts.of(route)
         reach = self._merged(starts, route.method in (*_SAFE, "WS"))
-        on_get = self._merged(starts, True) if route.method == "*" else reach
+        on_get = self._merged(self._starts.of_a_get(route), True) if route.method == "*" else reach
         writers = on_get.writers if route.method in (*_SAFE, "*") else {}
         effects, unfollowed, writers = (
             dict(sorted(found.items())) for found in (reach.effects, reach.unfollowed, writers)
