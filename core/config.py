@@ -123,11 +123,22 @@ def load_config(root: Path) -> Config:
 def config_from(name: str, document: dict[str, Any]) -> Config:
     source, table = name, document
     if name == PYPROJECT:
+        _refuse_misplaced(document)
         source, table = f"[tool.nifra] in {PYPROJECT}", table_at(document, "tool", "nifra")
     try:
         return msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
         raise _explained(str(error), source) from None
+
+
+def _refuse_misplaced(pyproject: dict[str, Any]) -> None:
+    """Remedies name a table as nifra.toml has it. Copied to pyproject.toml, it would do nothing."""
+    for table in ("assurance", "capabilities", "invariants", "dev-database", "unchecked"):
+        if table in pyproject:
+            raise NifraError(
+                f"{PYPROJECT} has a table `{table}` at its top, where nifra does not read it.",
+                f"In this file, start its heading with `tool.nifra.{table}`.",
+            )
 
 
 def _explained(problem: str, source: str) -> NifraError:

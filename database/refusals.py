@@ -24,7 +24,7 @@ class Code(StrEnum):
 
 _FIXES = {
     Code.NOT_DECLARED: (
-        'Add [dev-database] to nifra.toml, with kind = "sqlite" and file, or kind = "postgres"'
+        'Add [dev-database] to the config, with kind = "sqlite" and file, or kind = "postgres"'
         " and url-env. DATABASE_URL is never read on its own."
     ),
     Code.CONFIG: "Correct [dev-database] in the config.",

@@ -1,5 +1,6 @@
 """The route table of a whole project."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -20,6 +21,8 @@ _MOUNTING_WORDS = frozenset(
     {"include_router", "register_blueprint", "add_router", "add_namespace", "route_handlers="}
     | {"init_app", "mount", "include"}
 )
+_SERVED_MODULES = ("wsgi", "asgi")
+_WORKER_MODULE = re.compile(r"task|worker|celery|job|cron|seed|manage|(?:^|_)cli(?:_|$)")
 
 
 class RouteTable:
@@ -62,9 +65,7 @@ class RouteTable:
         inner = {r.place for app in apps for r in app.mounted if r is not app.router and r.is_app}
         mounted = {r for app in apps for r in app.mounted if r is not app.router}
         kept: list[App] = []
-        for app in sorted(
-            apps, key=lambda a: (a.router not in names, -sum(not r.conditions for r in a.routes))
-        ):
+        for app in sorted(apps, key=lambda app: (app.router not in names, *_preference(app))):
             twins = [other for other in kept if other.router.place == app.router.place]
             if app.router in mounted:
                 continue
@@ -186,6 +187,13 @@ def _within(m: Machine, root: Router) -> set[Router]:
         found |= fresh
         pending += fresh
     return found
+
+
+def _preference(app: App) -> tuple[int, bool, bool]:
+    """Of the products of one factory, the fullest is listed, and then the one that is served."""
+    module = app.name.partition(":")[0].rpartition(".")[2]
+    certain = sum(not route.conditions for route in app.routes)
+    return -certain, module not in _SERVED_MODULES, bool(_WORKER_MODULE.search(module))
 
 
 def _labels(app: App) -> set[str]:

@@ -11,6 +11,9 @@ from ..command import Command, Context, NoCache, cli_option, option
 from ..paging import Omitted, PagedInput, page
 from ..terminal import counted, describe_diagnostics, describe_omitted, styled
 
+_TYPE_ERROR = "NF-C001"
+_MANY = 20
+
 
 class CheckInput(PagedInput, kw_only=True):
     lints_only: Annotated[bool, option("Leave out the type check.")] = False
@@ -48,8 +51,10 @@ def run(wanted: CheckInput, context: Context) -> CheckResult:
     if wanted.update_baseline:
         update_baseline(report, analysis)
     report, summary = (report, None) if wanted.no_baseline else apply_baseline(report, analysis)
-    # Errors come first, so that a page never holds only warnings while an error waits.
-    found = sorted(report.diagnostics, key=lambda d: d.severity is not Level.ERROR)
+    # A page never holds only warnings while an error waits, nor only the many type errors.
+    found = sorted(
+        report.diagnostics, key=lambda d: (d.severity is not Level.ERROR, d.code == _TYPE_ERROR)
+    )
     errors = sum(d.severity is Level.ERROR for d in found)
     ok = not (found if wanted.strict else errors)
     shown = page(found, wanted, context.budget) if wanted.format == "text" else (found, None)
@@ -83,10 +88,18 @@ def render(result: CheckResult, wanted: CheckInput, context: Context) -> Iterato
         verdict = "No new problems found."
     types = " Types were not checked." if result.typecheck == "skipped" else ""
     yield styled(verdict, "good" if result.ok else "error") + types
+    if result.baseline is None and result.errors > _MANY and not wanted.no_baseline:
+        yield from _where_to_start(result)
     if accepted or wanted.update_baseline:
         yield f"{baseline.BASELINE_FILE} accepts {counted(accepted, 'finding')}."
     if stale:
         yield f"Gone from the code: {counted(stale, 'accepted finding')}; run --update-baseline."
+
+
+def _where_to_start(result: CheckResult) -> Iterator[str]:
+    if result.typecheck == "fail":
+        yield "`nifra check --lints-only` shows the findings without the type errors."
+    yield "`nifra check --update-baseline` accepts these for now, so that only new ones fail."
 
 
 def _watches(wanted: CheckInput) -> bool:

@@ -1,6 +1,15 @@
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from .. import Finding, Level, Place, Project, Stage, rule
+
+if TYPE_CHECKING:
+    from ...analyzers.typecheck.report import TypeProblem
+
+_NO_PARAMETER = re.compile(r'No parameter named "(\w+)"')
 
 
 @rule("NF-C001", "type-error", Level.ERROR, Stage.TYPES)
@@ -31,7 +40,7 @@ def check(project: Project) -> Iterator[Finding]:
     if result.failure:
         message = f"Types were not checked: {result.failure}"
         yield Finding(Place("."), message, result.remedy, suppressible=False)
-    for problem in result.problems:
+    for problem in _without_generated_keywords(project, result.problems):
         missing = problem.rule == "reportMissingImports"
         yield Finding(
             at=Place(problem.file, problem.line, problem.column),
@@ -40,3 +49,24 @@ def check(project: Project) -> Iterator[Finding]:
             if missing
             else "Correct the code, or the annotation that it contradicts.",
         )
+
+
+def _without_generated_keywords(project: Project, problems: list[TypeProblem]) -> list[TypeProblem]:
+    refused = [(p, found[1]) for p in problems if (found := _NO_PARAMETER.fullmatch(p.message))]
+    if not refused:
+        return problems
+    from ...analyzers.generated_inits import Keyword, model_keywords
+
+    model, paths = project.model, {problem.file for problem, _ in refused}
+    spans: dict[tuple[str, str], list[range]] = {}
+    for path, first, last, name in model.memo(
+        "model-keywords",
+        list[Keyword],
+        lambda: model_keywords(model.codebase, paths),
+        sorted(paths),
+    ):
+        spans.setdefault((path, name), []).append(range(first, last + 1))
+    valid = {
+        id(p) for p, name in refused if any(p.line in s for s in spans.get((p.file, name), ()))
+    }
+    return [problem for problem in problems if id(problem) not in valid]

@@ -1,0 +1,58 @@
+"""What a team meets on its first day with an app that it already has."""
+
+FACTORY = """
+    from flask import Flask
+    def create_app():
+        app = Flask(__name__)
+        app.get("/")(lambda: "")
+        return app
+"""
+BUILDS = "from blog import create_app\napp = create_app()\n"
+
+
+def test_the_app_is_named_after_the_module_that_serves_it(project):
+    project.write({"blog/__init__.py": FACTORY, "blog/tasks.py": BUILDS, "site_main.py": BUILDS})
+    assert [app["name"] for app in project.json("init", "--no-hook")["apps"]] == ["site_main:app"]
+
+
+def test_doctor_tells_of_a_config_that_is_ignored(project):
+    project.write({"nifra.toml": "", "pyproject.toml": '[tool.nifra]\nexclude = ["old/"]'})
+    project.write({"a.py": ""})
+    assert "[tool.nifra] in pyproject.toml is ignored" in project.run("doctor").stdout
+
+
+def test_many_type_errors_do_not_bury_a_finding(project):
+    twice = "from fastapi import FastAPI\napp = FastAPI()\n" + 'app.get("/")(lambda: 1)\n' * 2
+    project.write({"a.py": "len(1)\n" * 30, "z.py": twice})
+    assert project.json("check", "--limit", "1")["diagnostics"][0]["code"] == "NF-R001"
+    assert "--update-baseline" in project.run("check").stdout.splitlines()[-1]
+
+
+MODELS = """
+    from flask_sqlalchemy import SQLAlchemy
+    db = SQLAlchemy()
+    class Stamped:
+        created = 0
+    class User(Stamped, db.Model):
+        name = ""
+    class Plain:
+        name = ""
+    User(
+        name="a",
+        created=1,
+    )
+    User(nmae="a")
+    Plain(name="a")
+"""
+
+
+def test_a_model_s_generated_constructor_takes_its_fields_and_no_others(project):
+    stub = "class _Model: ...\nclass SQLAlchemy:\n    Model: type[_Model]\n"  # as it declares them
+    project.write({"typings/flask_sqlalchemy.pyi": stub, "models.py": MODELS})
+    assert [found["line"] for found in project.json("check")["diagnostics"]] == [13, 14]
+
+
+def test_a_table_without_its_prefix_is_not_silently_ignored(project):
+    project.write({"pyproject.toml": '[capabilities]\naccept-writes = ["GET /"]'})
+    done = project.run("capabilities", "check")
+    assert (done.exit_code, "`tool.nifra.capabilities`" in done.stderr) == (2, True)
