@@ -9,11 +9,8 @@ import msgspec
 import xxhash
 
 from ...core.files import Snapshot, SourceFile, digest_of
+from ...core.stamps import ABSENT, Stamp, is_settled, stamp_of
 
-Stamp = tuple[int, int, int]
-
-_ABSENT: Stamp = (0, 0, 0)
-_SECOND = 1_000_000_000
 _IMPORTABLE = (".py", ".pyi", ".pyd", ".so", ".dylib", ".pth", ".typed", ".zip", ".egg", ".jar")
 
 
@@ -61,19 +58,10 @@ class Inputs(msgspec.Struct):
                 self.listings[folder] = (None, _listing(names))
 
 
-def stamp_of(path: str | Path) -> Stamp:
-    """Uses ctime, which no tool can set back."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return _ABSENT
-    return status.st_ctime_ns, status.st_size, status.st_ino % 2**64
-
-
 def stamped(paths: Iterable[str], started: int) -> Inputs | None:
     """None when one of the files may have changed since the run started."""
     stamps = {path: stamp_of(path) for path in paths}
-    return Inputs(stamps) if all(_settled(stamp, started) for stamp in stamps.values()) else None
+    return Inputs(stamps) if all(is_settled(stamp, started) for stamp in stamps.values()) else None
 
 
 def traced(
@@ -84,7 +72,7 @@ def traced(
     inputs = stamped(read, started)
     if inputs is None or trace.unstable:
         return None
-    if any(worked and inputs.stamps[path] == _ABSENT for path, worked in read.items()):
+    if any(worked and inputs.stamps[path] == ABSENT for path, worked in read.items()):
         return None
     for file in snapshot.files.values():
         path = os.path.join(root, file.path)
@@ -95,7 +83,7 @@ def traced(
     for path, names in trace.listed.items():
         if not path.startswith(ignored):
             stamp = stamp_of(path)
-            trusted = stamp != _ABSENT and _settled(stamp, started)
+            trusted = stamp != ABSENT and is_settled(stamp, started)
             inputs.listings[path] = (stamp if trusted else None, _listing(names))
     inputs.kinds = {
         path: kind
@@ -107,13 +95,7 @@ def traced(
 
 def is_as_read(path: str, file: SourceFile, started: int) -> bool:
     """Whether the disk has held the snapshot's content ever since the run started."""
-    return _content_digest(path) == file.digest and _settled(stamp_of(path), started)
-
-
-def _settled(stamp: Stamp, started: int) -> bool:
-    changed = stamp[0]
-    coarse = changed % _SECOND == 0  # some file systems count in steps of up to two seconds
-    return changed + (2 * _SECOND if coarse else 0) < started
+    return _content_digest(path) == file.digest and is_settled(stamp_of(path), started)
 
 
 def _content_digest(path: str) -> bytes:

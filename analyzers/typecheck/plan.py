@@ -1,8 +1,7 @@
 """How pyright is started for a project, and how its answer is judged, whether cold or warm."""
 
 import os
-from collections.abc import Generator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,10 +10,11 @@ import msgspec
 from ...core.cache import Cache
 from ...core.environment import Interpreter, find_interpreter, interpreter_in
 from ...core.errors import NifraError
-from ...core.files import Snapshot
+from ...core.files import Snapshot, SourceFile
+from ...core.stamps import stamp_of
 from ...core.workspace import Workspace
 from . import failures
-from .inputs import Trace, stamp_of
+from .inputs import Trace
 from .programs import find_node, find_pyright
 from .report import TypecheckResult, name_the_interpreter, parse_output, problems_in
 from .search_path import SearchPath, search_path_of
@@ -24,7 +24,11 @@ if TYPE_CHECKING:
     from ...core.processes import Child, Finished
 
 LAUNCHER = Path(__file__).with_name("launch.cjs")
+ONCE = LAUNCHER.with_name("once.cjs")
 RESIDENT = LAUNCHER.with_name("resident.cjs")
+
+# pyright makes so many short-lived objects that node's 16 MB for them has it collect all the time.
+_YOUNG_HEAP = "--max-semi-space-size=64"
 
 
 class Plan(NamedTuple):
@@ -38,7 +42,8 @@ class Plan(NamedTuple):
     python: SearchPath
 
     def key(self) -> object:
-        programs = (self.node, self.pyright, self.pyright.with_name("package.json"), LAUNCHER)
+        scripts = LAUNCHER, ONCE, LAUNCHER.with_name("observe.cjs")
+        programs = (self.node, self.pyright, self.pyright.with_name("package.json"), *scripts)
         return [ascii(self), [stamp_of(path) for path in programs]]
 
     def identity(self, snapshot: Snapshot, scratch: Path) -> object:
@@ -50,8 +55,8 @@ class Plan(NamedTuple):
 
         for name, content in self._files(snapshot, scratch).items():
             (scratch / name).write_bytes(content)
-        command = [self.node, script, scratch, self.pyright, "--outputjson", "--level", "error"]
-        command += ["--pythonpath", self.interpreter.path, "--project"]
+        command = [self.node, _YOUNG_HEAP, script, scratch, self.pyright, "--outputjson"]
+        command += ["--level", "error", "--pythonpath", self.interpreter.path, "--project"]
         if self.settings is None:
             command.append(scratch / "pyrightconfig.json")
         else:
@@ -98,7 +103,9 @@ class Plan(NamedTuple):
         if self.settings:
             return {"python.json": msgspec.json.encode(self.python)}
         path = [*self.python.path, *fallback_roots(self.root, snapshot.files)]
-        config = default_settings(self.root, snapshot.files, sources_in(snapshot), scratch)
+        config = default_settings(
+            self.root, snapshot.files, sources_in(snapshot), scratch, self.python.path
+        )
         python = msgspec.json.encode(msgspec.structs.replace(self.python, path=path))
         return {"python.json": python, "pyrightconfig.json": config}
 
@@ -120,9 +127,11 @@ def sources_in(snapshot: Snapshot) -> list[str]:
     return [file.path for file in snapshot.ending_in(".py") if not file.problem]
 
 
-@contextmanager
-def scratch_folder() -> Generator[Path]:
-    import tempfile
+def absolute_sources(root: Path, snapshot: Snapshot) -> dict[str, SourceFile]:
+    return {os.path.join(root, path): snapshot.files[path] for path in sources_in(snapshot)}
 
-    with tempfile.TemporaryDirectory(prefix="nifra-pyright-", ignore_cleanup_errors=True) as name:
-        yield Path(name).resolve()
+
+def scratch_folder() -> AbstractContextManager[Path]:
+    from ...core import scratch  # a cached answer does not pay for it
+
+    return scratch.scratch_folder("pyright")

@@ -19,7 +19,7 @@ _WILDCARD = re.compile(r"import[\s\\]*\*")
 
 
 class Module(msgspec.Struct, rename="camel"):
-    """Written by resident.cjs, for the project's files and all that import them."""
+    """Written by observe.cjs, for the project's files and all that import them."""
 
     imported_by: list[str]
     asked: frozenset[str] | None  # by other modules, found or not; None when all were listed
@@ -83,7 +83,7 @@ def reach_of(
         # Past a call that never returns, names are gone without any of them being touched.
         is_whole = not module.runs_to_its_end or (names and module.asked is None)
         if names is None or is_whole:
-            covered |= {path, *importers_of(path, modules)}
+            covered |= {path, *importers_of([path], modules)}
             continue
         reach.reshaped.add(path)
         if not (
@@ -92,7 +92,7 @@ def reach_of(
             continue
         followed[path] |= wanted
         reads = {(source, name) for source in ("", *_last_words(path)) for name in wanted}
-        for importer in importers_of(path, modules) - covered:
+        for importer in importers_of([path], modules) - covered:
             file = sources.get(importer)
             if file is None or outlines.may_take(file, wanted):
                 outline = file and outlines.of(file)
@@ -102,15 +102,26 @@ def reach_of(
     return Reach(reach.stale | covered, reach.reshaped - covered)
 
 
+def cut_off(reshaped: Iterable[str], modules: Mapping[str, Module]) -> set[str]:
+    """The importers of those that, now that they are checked, turn out to stop before their end."""
+    stopping = (path for path in reshaped if not modules.get(path, _UNKNOWN).runs_to_its_end)
+    return importers_of(stopping, modules)
+
+
+def renames_others(moved: Iterable[str]) -> bool:
+    """`__init__.py` decides the name of each module below it."""
+    return any(os.path.basename(path).startswith("__") for path in moved)
+
+
 def _passed_on(outline: Outline, reads: Set[Read], names: Set[str]) -> set[str] | None:
     touched = [part for part in outline.parts if not reads.isdisjoint(part.reads)]
     return outline.names_after(touched, names if outline.has_wildcard else frozenset())
 
 
-def importers_of(path: str, modules: Mapping[str, Module]) -> set[str]:
+def importers_of(paths: Iterable[str], modules: Mapping[str, Module]) -> set[str]:
     """Direct or not: `import a` may be followed by `a.b.name`."""
     found: set[str] = set()
-    pending = [path]
+    pending = [*paths]
     while pending:
         new = {*modules.get(pending.pop(), _UNKNOWN).imported_by} - found
         found |= new

@@ -6,21 +6,25 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+
 from ...core.cache import Cache
 from ...core.errors import NifraError
 from ...core.files import Snapshot
 from ...core.lifetime import Cancellation, Session
 from ...core.workspace import Workspace
 from .inputs import Inputs, Trace, traced
-from .plan import LAUNCHER, Plan, plan_for, scratch_folder, sources_in
+from .plan import ONCE, Plan, plan_for, scratch_folder, sources_in
 from .report import TypecheckResult
 
 if TYPE_CHECKING:
+    from .resume import Resumption
     from .warm import WarmPyright
 
 DEADLINE_SECONDS = 900
 
 _CACHE_NAME = "typecheck"
+_CHECKPOINT = "typecheck-checkpoint"
 _Outcome = TypecheckResult | Callable[[], "_Outcome"]
 
 
@@ -89,17 +93,37 @@ class Typecheck:
             warm.begin(plan, self._snapshot, self._seconds, self._cancellation)
         return cached or self._run_warm(plan, warm)
 
-    def _run_cold(self, plan: Plan) -> _Outcome:
+    def _run_cold(self, plan: Plan, run: "Resumption | None" = None) -> _Outcome:
+        """A new process, which leaves out what an earlier one has settled."""
+        from .resume import Checkpoint, Observed, resume
+
         scratch = self._cleanup.enter_context(scratch_folder())
+        identity = plan.identity(self._snapshot, scratch)
         started = time.time_ns()
-        child = plan.launch(LAUNCHER, self._snapshot, scratch, seconds=self._seconds)
+        this = run or resume(
+            plan.root, self._snapshot, self._cache.read(_CHECKPOINT, identity, Checkpoint)
+        )
+        if this.is_needless:
+            result = TypecheckResult(this.earlier.problems)
+            self._cache.write(_CACHE_NAME, self._key, (result, this.earlier.inputs))
+            return result
+        (scratch / "skipped.json").write_bytes(msgspec.json.encode(this.skipped))
+        child = plan.launch(ONCE, self._snapshot, scratch, seconds=self._seconds)
         self._cleanup.enter_context(child)
         self._cleanup.enter_context(self._cancellation.stopping(child.kill))
 
-        def finish() -> TypecheckResult:
+        def finish() -> _Outcome:
             finished, trace = child.wait(), plan.trace_in(scratch)
-            result = plan.judge(self._snapshot, finished, trace, self._seconds)
-            self._store(plan, result, trace, started, scratch)
+            whole = trace and this.whole_trace(trace)
+            result = plan.judge(self._snapshot, finished, whole, self._seconds)
+            observed = Observed.left_in(scratch)
+            if not result.failure and (wider := this.widened(observed)):
+                return self._run_cold(plan, wider)
+            result.problems = this.all_problems(result.problems)
+            inputs = self._store(plan, result, trace, started, scratch, this.earlier.inputs)
+            if trace and inputs and observed and self._cache.is_enabled:
+                checkpoint = this.checkpoint(result.problems, trace, inputs, observed)
+                self._cache.write(_CHECKPOINT, identity, checkpoint)
             return result
 
         return finish
@@ -125,12 +149,22 @@ class Typecheck:
         return finish
 
     def _store(
-        self, plan: Plan, result: TypecheckResult, trace: Trace | None, started: int, scratch: Path
-    ) -> None:
-        if trace and trace.listed and not result.failure:
-            inputs = traced(trace, started, plan.root, self._snapshot, plan.untraced(scratch))
-            if inputs:
-                self._cache.write(_CACHE_NAME, self._key, (result, inputs))
+        self,
+        plan: Plan,
+        result: TypecheckResult,
+        trace: Trace | None,
+        started: int,
+        scratch: Path,
+        earlier: Inputs | None = None,
+    ) -> Inputs | None:
+        """Returns what the result depends on, if it can be trusted later."""
+        if not (trace and trace.listed) or result.failure:
+            return None
+        inputs = traced(trace, started, plan.root, self._snapshot, plan.untraced(scratch))
+        if inputs:
+            inputs = earlier.joined(inputs) if earlier else inputs
+            self._cache.write(_CACHE_NAME, self._key, (result, inputs))
+        return inputs
 
 
 def _attempt(step: Callable[[], _Outcome]) -> _Outcome:

@@ -9,7 +9,8 @@ import msgspec
 from ...core.cache import Cache
 from ...core.environment import Interpreter
 from ...core.errors import NifraError
-from .inputs import Inputs, stamp_of, stamped
+from ...core.stamps import stamp_of
+from .inputs import Inputs, stamped
 
 _DEADLINE_SECONDS = 30
 _CLOCK_TICK_NS = 20_000_000  # file times lag the clock, and the probe reads at once

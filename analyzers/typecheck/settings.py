@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +10,13 @@ import msgspec
 
 from ...core.config import PYPROJECT, parse_toml, table_at
 from ...core.environment import folders_above
+from ...core.lenient import plain_json
+from ...core.reading import read_bounded
 
 _CONFIG = "pyrightconfig.json"
 _MEMBER_MARKS = frozenset({PYPROJECT, "manage.py", "requirements.txt", "setup.py"})
 # pyright does not look into a folder that has one of these.
 _VENV_MARKS = ("bin/activate", "Scripts/activate", "pyvenv.cfg", "conda-meta")
-_STRING = r'("(?:\\.|[^"\\])*")'
 
 
 class Settings(NamedTuple):
@@ -49,7 +49,9 @@ def own_settings(root: Path, sources: list[str]) -> Settings | None:
     return None
 
 
-def default_settings(root: Path, files: Collection[str], sources: list[str], at: Path) -> bytes:
+def default_settings(
+    root: Path, files: Collection[str], sources: list[str], at: Path, search_path: list[str]
+) -> bytes:
     """A pyrightconfig.json for the folder `at`, in which each member sees its own code first."""
     up = os.path.relpath(root, at)  # pyright takes only relative paths in these lists
     include, exclude = _selection(root, sources)
@@ -66,8 +68,19 @@ def default_settings(root: Path, files: Collection[str], sources: list[str], at:
             "exclude": [f"{up}/{path}" for path in exclude],
             "stubPath": str(root / "typings"),
             "executionEnvironments": environments,
+            "useLibraryCodeForTypes": not _has_bare_django(files, search_path),
         }
     )
+
+
+def _has_bare_django(files: Collection[str], search_path: list[str]) -> bool:
+    """Django's source misleads pyright about every model; without stubs it is better unknown."""
+
+    def is_installed(name: str) -> bool:
+        return any(os.path.isdir(f"{at}/{name}") for at in search_path)
+
+    is_django = any(posixpath.basename(path) == "manage.py" for path in files)
+    return is_django and is_installed("django") and not is_installed("django-stubs")
 
 
 def fallback_roots(root: Path, files: Collection[str]) -> list[str]:
@@ -134,7 +147,7 @@ def _settings_in(folder: Path) -> Settings | None:
     if os.path.isfile(folder / _CONFIG):
         return _read_settings(folder / _CONFIG)
     try:
-        data = (folder / PYPROJECT).read_bytes()
+        data = read_bounded(folder / PYPROJECT)
         found = b"pyright" in data and "pyright" in table_at(parse_toml(data), "tool")
     except OSError:
         return None
@@ -166,12 +179,10 @@ def _read_settings(file: Path) -> Settings:
 def _values_in(file: Path) -> _Values:
     try:
         if file.suffix == ".toml":
-            table: dict[str, Any] = table_at(parse_toml(file.read_bytes()), "tool", "pyright")
+            table: dict[str, Any] = table_at(parse_toml(read_bounded(file)), "tool", "pyright")
             return msgspec.convert(table, _Values)
-        text = file.read_text("utf-8-sig")
-        for beyond_json in (r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"):  # comments, trailing commas
-            text = re.sub(f"{_STRING}|{beyond_json}", r"\1", text, flags=re.S)
-        return msgspec.json.decode(text, type=_Values)
+        text = read_bounded(file).decode("utf-8-sig")
+        return msgspec.json.decode(plain_json(text), type=_Values)
     except (OSError, ValueError, msgspec.DecodeError):
         return _Values()  # pyright will say what is wrong with it
 

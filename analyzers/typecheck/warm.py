@@ -1,7 +1,6 @@
 """A pyright that stays alive for a session, and checks again only what an edit can affect."""
 
 import os
-import select
 import subprocess
 import threading
 import time
@@ -11,12 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from ...core.files import Snapshot, SourceFile
+from ...core.files import Snapshot
 from ...core.lifetime import Cancellation
 from ...core.processes import Finished
+from ...core.system.pipes import is_readable
 from .inputs import Inputs, Trace, is_as_read, traced
-from .plan import RESIDENT, Plan, scratch_folder
-from .reach import Module, Outlines, importers_of, reach_of
+from .plan import RESIDENT, Plan, absolute_sources, scratch_folder
+from .reach import Module, Outlines, cut_off, reach_of, renames_others
 
 MOST_ALIVE = 3
 MOST_BYTES = 4 * 2**30  # of all that are kept between checks
@@ -69,9 +69,7 @@ class WarmPyright:
         """What a cold run would have left. The process is closed unless it can go on."""
         assert self._child.process.stdout
         pipe = self._child.process.stdout
-        poller = select.poll()
-        poller.register(pipe, select.POLLIN)
-        is_ready = poller.poll(max(0, self._deadline - time.monotonic()) * 1000)
+        is_ready = is_readable(pipe.fileno(), max(0, self._deadline - time.monotonic()))
         line = pipe.readline().strip() if is_ready else b""
         self._is_busy = False
         trace = self._plan.trace_in(self.scratch) if line.isdigit() else None
@@ -86,11 +84,8 @@ class WarmPyright:
             self._patience = max(_LEAST_PATIENCE_SECONDS, _PATIENCE * took)
         self.memory, self.rounds = int(line), self.rounds + 1
         self._remember(trace)
-        cut_short = [
-            p for p, m in self._modules.items() if p in self._reshaped and not m.runs_to_its_end
-        ]
-        self._reshaped = set()
-        if stale := {other for path in cut_short for other in importers_of(path, self._modules)}:
+        stale, self._reshaped = cut_off(self._reshaped, self._modules), set()
+        if stale:
             self._send(Changes(stale))
             return self.finish()
         return Finished(0, report, b""), msgspec.structs.replace(trace, read=self._read)
@@ -132,7 +127,7 @@ class WarmPyright:
         self._read |= trace.read
         written = (self.scratch / "modules.json").read_bytes()
         self._modules = msgspec.json.decode(written, type=dict[str, Module])
-        sources = _sources(self._plan.root, self._snapshot)
+        sources = absolute_sources(self._plan.root, self._snapshot)
         self._outlines.keep_only(sources.values())
         self._held = {
             path: file if is_as_read(path, file, self.started) else None
@@ -149,10 +144,9 @@ class WarmPyright:
 
     def _changes(self, root: Path, snapshot: Snapshot) -> Changes | None:
         """None when more than the project's modules has changed: a stub, a package, a setting."""
-        sources = _sources(root, snapshot)
+        sources = absolute_sources(root, snapshot)
         moved = sources.keys() ^ self._held.keys()
-        # `__init__.py` decides the name of each module below it.
-        if not self._inputs or any(os.path.basename(p).startswith("__") for p in moved):
+        if not self._inputs or renames_others(moved):
             return None
         self._inputs.accept(sources.keys() - self._held.keys(), self._held.keys() - sources.keys())
         if not self._inputs.unchanged():
@@ -209,7 +203,3 @@ def _close_if_idle(warm: WarmPyright) -> None:
             warm.close()
         finally:
             warm.lock.release()
-
-
-def _sources(root: Path, snapshot: Snapshot) -> dict[str, SourceFile]:
-    return {os.path.join(root, f.path): f for f in snapshot.ending_in(".py") if not f.problem}

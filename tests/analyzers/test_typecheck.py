@@ -91,7 +91,7 @@ def test_without_settings_exactly_the_source_is_checked(root: Path) -> None:
 def test_thousands_of_files_take_few_patterns(root: Path) -> None:
     sources = [f"p{n % 20}/m{n}.py" for n in range(2000)]
     write(root, dict.fromkeys(sources, ""))
-    settings = json.loads(default_settings(root, sources, sources, root.parent))
+    settings = json.loads(default_settings(root, sources, sources, root.parent, []))
     assert len(settings["include"] + settings["exclude"]) < 10
 
 

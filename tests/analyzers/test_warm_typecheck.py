@@ -1,4 +1,4 @@
-"""The warm pyright finds what a cold one finds, and does less work for it."""
+"""A pyright that is warm, or resumes from the cache, finds what a cold one finds with less work."""
 
 import json
 import os
@@ -27,7 +27,7 @@ NUMBER, TEXT = "value: int = 1\n", "value: str = 'a'\n"
 
 
 class Project:
-    def __init__(self, root: Path, session: Session) -> None:
+    def __init__(self, root: Path, session: Session | None) -> None:
         self.root, self.session = root, session
 
     def write(self, files: dict[str, str | None]) -> None:
@@ -41,16 +41,19 @@ class Project:
         cache = Cache(self.root, enabled=cached)
         return Typecheck(workspace, take_snapshot(workspace), cache, **options)
 
+    def following(self, **options) -> Typecheck:
+        return self.typecheck(**{"session": self.session, "cached": not self.session} | options)
+
     def after(self, files: dict[str, str | None], **options) -> list[str]:
         self.write(files)
-        with self.typecheck(session=self.session, **options) as running:
+        with self.following(**options) as running:
             result = running.result()
         assert result.failure == ""
         return [f"{problem.file}:{problem.line}" for problem in result.problems]
 
     def agrees_after(self, files: dict[str, str | None]) -> int:
         self.write(files)
-        with self.typecheck(session=self.session) as kept, self.typecheck() as cold:
+        with self.following() as kept, self.typecheck() as cold:
             assert kept.result() == cold.result(), files
             return len(cold.result().problems)
 
@@ -74,6 +77,39 @@ def project(tmp_path: Path, monkeypatch: pytest.MonkeyPatch):
     assert residents(psutil.Process(), root) == []
 
 
+@pytest.fixture(params=["warm", "resumed"])
+def either(project, request):
+    return project if request.param == "warm" else Project(project.root, None)
+
+
+def test_a_new_process_checks_only_what_an_edit_reaches(project, monkeypatch):
+    project, runs = Project(project.root, None), []
+    trace_in = plan.Plan.trace_in
+
+    def noting(self, scratch):
+        skipped = json.loads((scratch / "skipped.json").read_text())
+        runs.append("".join(sorted(Path(path).stem for path in skipped)))
+        trace = trace_in(self, scratch)
+        assert str(project.root / "c.py") not in trace.read.keys() & skipped  # none imports it
+        return trace
+
+    def left_out_after(files) -> tuple[list[str], list[str]]:
+        runs.clear()
+        return runs, project.after(files)
+
+    monkeypatch.setattr(plan.Plan, "trace_in", noting)
+    body, user = "def get() -> {}:\n    return {}\n", "import a\nn: int = a.get()\n"
+    files = {"a.py": body.format("int", 1), "b.py": user, "c.py": WRONG, "web.ts": ""}
+    assert left_out_after(files) == ([""], ["c.py:1"])
+    assert left_out_after({"web.ts": "export {}"}) == ([], ["c.py:1"])
+    assert left_out_after({"a.py": body.format("int", "''")}) == (["bc"], ["a.py:2", "c.py:1"])
+    assert left_out_after({"a.py": body.format("str", "''")}) == (["c"], ["b.py:2", "c.py:1"])
+    assert left_out_after({"c.py": None, "d.py": WRONG}) == (["ab"], ["b.py:2", "d.py:1"])
+    assert left_out_after({"a.py": None}) == (["d"], ["b.py:1", "d.py:1"])
+    assert left_out_after({"a.py": body.format("int", 1)}) == (["d"], ["d.py:1"])
+    assert left_out_after({"enum.py": ""})[0] == [""]  # typeshed's stubs seek it
+
+
 def test_one_process_follows_edits_new_files_renames_and_deletions(project):
     user = "from app.middle import get\nn: int = get()\n"
     middle = "from . import base\ndef get(): return base.value\n"
@@ -89,7 +125,8 @@ def test_one_process_follows_edits_new_files_renames_and_deletions(project):
     assert project.pids() == pids != []
 
 
-def test_stubs_packages_and_settings_count(project):
+def test_stubs_packages_and_settings_count(either):
+    project = either
     library = next(project.root.glob(".venv/lib/*/site-packages")) / "lib/__init__.py"
     assert project.after({"a.py": "import lib\nn: int = lib.value\n"}) == ["a.py:1"]
     assert project.after({library: TEXT}) == ["a.py:2"]
@@ -153,7 +190,8 @@ FAR_REACHING = {
 }
 
 
-def test_changes_that_reach_far(project):
+def test_changes_that_reach_far(either):
+    project = either
     old, new = {}, {}
     for kind, (base, middle) in FAR_REACHING.items():
         for files, side in ((old, r"\1"), (new, r"\2")):
@@ -168,14 +206,16 @@ def test_changes_that_reach_far(project):
     assert (project.after(old), project.pids()) == (first, pids)
 
 
-def test_a_wildcard_sees_a_submodule_come_and_go(project):
+def test_a_wildcard_sees_a_submodule_come_and_go(either):
+    project = either
     user = "from app import *\nn: int = late.value\n"
     project.after({"app/__init__.py": "__all__ = ['late']\n", "user.py": user})
     assert project.after({"app/late.py": TEXT}) == ["user.py:2"]
     project.agrees_after({"app/late.py": None})
 
 
-def test_a_stub_passes_a_change_on(project):
+def test_a_stub_passes_a_change_on(either):
+    project = either
     user = "from middle import value\nn: int = value\n"
     files = {"base.py": NUMBER, "middle.pyi": "from base import value as value", "user.py": user}
     assert project.after(files) == []
@@ -221,7 +261,8 @@ def random_module(choose: random.Random, names: list[str]) -> list[str]:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("NIFRA_WARM_SEEDS", "1"))))
-def test_random_edits(project, seed):
+def test_random_edits(either, seed):
+    project = either
     choose, names = random.Random(seed), ["m0", "m1", "m2", "m3", "m4"]
 
     def module(name: str) -> list[str]:
@@ -232,7 +273,7 @@ def test_random_edits(project, seed):
     start = {f"app/{name}.py": "".join(parts) for name, parts in modules.items()}
     project.after(start | {"app/__init__.py": "", "app/base.py": base})
     pids, counts = project.pids(), set()
-    for step in range(24):
+    for step in range(24 if project.session else 8):  # each takes a new process
         name = choose.choice(names)
         for part in choose.choice([[4], [4], [3], [2], [5], [0, 1]]):
             modules[name][part] = module(name)[part]
