@@ -5,32 +5,52 @@ from pathlib import Path
 from nifra.rules.registry import all_rules
 
 PAGE = Path(__file__).with_name("rules.md")
-INTRODUCTION = """\
+PAGE_TEXT = """\
 # Rules
 
-`nifra rule CODE` shows a rule's whole page, with a wrong and a right example. Codes are never
-renumbered or reused. The NF-R and NF-S rules leave test code alone.
+<!-- Written by docs/rules_page.py: edit that, or the rule's docstring, and run `make docs`. -->
 
-An error makes `nifra check` exit with 1; a warning does so only with `--strict`. The
-[config](configuration.md) sets other levels. A comment on the reported line silences a finding:
+`nifra check` applies all of these rules. For a rule's whole page, with a wrong and a right example:
+
+```sh
+nifra rule NF-R002
+```
+
+| Code | Name | Level | Reports |
+| --- | --- | --- | --- |
+{rows}
+NF-C rules check that a project's parts agree, NF-R rules its routes and NF-S rules its security.
+The last two leave test code alone. Codes are never renumbered or reused.
+
+## Silencing a finding
+
+Put a comment on the reported line. Separate several codes with commas.
 
 <!-- doc-check: skip - one line of a function -->
 ```python
 if supplied == expected:  # nifra: ignore[NF-S002]
 ```
 
-In TypeScript and JavaScript it starts with `//`. Several codes are separated by commas.
+In TypeScript and JavaScript the comment starts with `//`. To accept many old findings at once, use
+[a baseline](adoption.md#the-baseline).
 
-| code | name | level | reports |
-| --- | --- | --- | --- |
+## Changing a rule's level
+
+An error makes `nifra check` exit with 1. A warning does so only with `--strict`. Set another level in
+the [config](configuration.md), by the rule's code or name:
+
+```toml
+[tool.nifra.rules]
+NF-S007 = "off"
+unmounted-router = "error"
+```
 """
 
 
 def page() -> str:
     rules = (rule for rule in all_rules().values() if rule.code.startswith("NF-"))
-    return INTRODUCTION + "".join(
-        f"| {rule.code} | {rule.name} | {rule.level} | {rule.summary} |\n" for rule in rules
-    )
+    rows = (f"| {rule.code} | {rule.name} | {rule.level} | {rule.summary} |\n" for rule in rules)
+    return PAGE_TEXT.format(rows="".join(rows))
 
 
 if __name__ == "__main__":
