@@ -36,8 +36,8 @@ In TypeScript and JavaScript the comment starts with `//`. To accept many old fi
 
 ## Changing a rule's level
 
-An error makes `nifra check` exit with 1. A warning does so only with `--strict`. Set another level in
-the [config](configuration.md), by the rule's code or name:
+An error makes `nifra check` exit with 1. A warning does so only with `--strict`. Set another level
+in the [config](configuration.md), by the rule's code or name:
 
 ```toml
 [tool.nifra.rules]
