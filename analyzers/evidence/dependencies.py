@@ -20,7 +20,7 @@ from .libraries import dependency_kinds
 from .overrides import is_overridden
 from .probe import calls, request
 from .probe.inherited import is_scheme
-from .probe.values import UNKNOWN, Absent, Part, Stop, is_concrete, is_tuple, lifted
+from .probe.values import OPEN, UNKNOWN, Absent, Part, Stop, is_concrete, is_tuple, lifted
 from .probe.walk import Walk
 from .verdicts import Gate, admit
 
@@ -85,7 +85,7 @@ def _provide(w: Walk, provider: Value, scopes: Scopes, depth: int) -> Value:
         return UNKNOWN
     if kinds := dependency_kinds(provider):
         return w.choose(request.required(w, *kinds), lambda: UNKNOWN, _refuse)
-    named: dict[str, Value] = {calls.OPEN: UNKNOWN}
+    named: dict[str, Value] = {OPEN: UNKNOWN}
     for item in _inputs_of(route, _owner(route, provider)):
         inner = m.read(item.provider)
         if item.source != "dependency":

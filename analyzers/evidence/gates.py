@@ -18,12 +18,12 @@ from .exemptions import litestar_bypass
 from .probe import calls, request
 from .probe.decorators import USER_TEST
 from .probe.names import member_or
-from .probe.values import HANDLER, UNKNOWN, Part, Varying, bare, is_concrete, lifted
+from .probe.values import HANDLER, OPEN, UNKNOWN, Part, Varying, bare, is_concrete, lifted
 from .probe.walk import Walk
 from .verdicts import Gate, admit, admit_if
 
 _REQUEST = Part.REQUEST
-_ANY_OTHERS = {calls.OPEN: UNKNOWN}
+_ANY_OTHERS = {OPEN: UNKNOWN}
 _IS_SOCKET = Varying(lambda sample: sample.method == "WS")
 _DJANGO_HOOKS = ("process_request", "process_view")
 _BACKEND_RUNNERS = ("starlette.AuthenticationMiddleware", "fastapi.AuthenticationMiddleware")
@@ -119,15 +119,20 @@ def _backend(backend: Value, w: Walk) -> None:
 
 def _middleware(target: Value, given: Arguments | None, framework: str, w: Walk) -> None:
     positional, named = calls.arguments_of(w, given) if given else ([], {})
-    if not isinstance(target, Class | Object):
-        if framework in ("django", "ninja", "litestar"):  # a factory
-            inner = w.call(target, [HANDLER, *positional[1:]], named)
-            return _pass_through(w, inner, framework)
+    positional = [HANDLER, *positional[1:]]
+    if isinstance(target, Object):
+        _layer(w, target, framework)
+    elif isinstance(target, Class):
+        _layer(w, calls.instantiate(w, target, positional, named), framework)
+    elif framework in ("django", "ninja", "litestar"):  # a factory
+        _pass_through(w, w.call(target, positional, named), framework)
+    else:
         admit_if(w, _IS_SOCKET)
         w.call(target, [_REQUEST, HANDLER], {})
-        return None
-    is_made = isinstance(target, Object)
-    layer = target if is_made else calls.instantiate(w, target, [HANDLER, *positional[1:]], named)
+
+
+def _layer(w: Walk, layer: Object, framework: str) -> None:
+    """An instance of a middleware class, entered as its library's base class would."""
     cls = layer.maker
     bases = {base.last for base in library_bases(w.m, cls)}
 
@@ -156,7 +161,6 @@ def _middleware(target: Value, given: Arguments | None, framework: str, w: Walk)
         _django_hooks(w, layer, [*filter(defines, _DJANGO_HOOKS)])
     else:
         _pass_through(w, layer if defines("__call__") else UNKNOWN, framework)
-    return None
 
 
 def _pass_through(w: Walk, layer: Value, framework: str) -> None:

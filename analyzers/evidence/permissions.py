@@ -14,7 +14,7 @@ from .cover import AUTHENTICATED
 from .probe import calls, inherited, request
 from .probe.credentials import Answer
 from .probe.members import items_of
-from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Varying, lifted
+from .probe.values import FALSY, OPEN, TRUTHY, UNKNOWN, Absent, Part, Varying, lifted
 from .probe.walk import Walk
 from .verdicts import Gate, admit_if
 
@@ -111,7 +111,5 @@ def _authenticates(w: Walk, method: Value) -> Value:
             return key  # without the header, `authenticate` is never asked
         if find_in_class(w.m, maker, "authenticate") is MISSING:
             return key if any(base.startswith("SessionAuth") for base in bases) else UNKNOWN
-        return w.call(
-            w.attribute(method, "authenticate"), [Part.REQUEST, key], {calls.OPEN: UNKNOWN}
-        )
+        return w.call(w.attribute(method, "authenticate"), [Part.REQUEST, key], {OPEN: UNKNOWN})
     return w.call(method, [Part.REQUEST], {})

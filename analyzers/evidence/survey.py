@@ -16,7 +16,7 @@ from .dependencies import dependency_gate, root_dependencies, within
 from .gates import link_gate, opening_gate, view_gate
 from .libraries import library_covers
 from .permissions import permission_gate
-from .probe.walk import Heap
+from .probe.states import Heap
 from .protections import Protections
 from .verdicts import Gate, Judge
 

@@ -15,17 +15,9 @@ from .cover import AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED, Cover
 from .probe import credentials
 from .probe.credentials import Answer
 from .probe.samples import always
+from .probe.states import Heap, merged_heap
 from .probe.values import FALSY, TRUTHY, UNKNOWN, Absent, Part, Stop, Varying, bare, plain_truth
-from .probe.walk import (
-    PLAIN_TRIAL,
-    Admitted,
-    Heap,
-    TooLong,
-    Trial,
-    Walk,
-    checked_methods,
-    merged_heap,
-)
+from .probe.walk import PLAIN_TRIAL, Admitted, TooLong, Trial, Walk, checked_methods
 
 _CALLERS = (AUTHENTICATED, AUTHORIZED, CSRF, RATE_LIMITED)
 _NOTHING = Absent()

@@ -27,13 +27,24 @@ from ...python import nodes as n
 from ...python.text import last_name
 from . import expressions, library, lookups
 from .decorators import guarding, is_guard
-from .values import HANDLER, UNKNOWN, Absent, Closure, Model, Part, Several, Stop, Varying, lifted
+from .values import (
+    HANDLER,
+    OPEN,
+    UNKNOWN,
+    Absent,
+    Closure,
+    Model,
+    Part,
+    Several,
+    Stop,
+    Varying,
+    lifted,
+)
 
 if TYPE_CHECKING:
     from .walk import Frame, Walk
 
 Named = dict[str, Value]
-OPEN = "**"  # among the named arguments: there may be others
 _GATE_WORK = re.compile(r"auth|user|token|login|perm|requir|check|verif|ensur|limit|csrf", re.I)
 _ALWAYS_FOLLOWED = 2
 _DEEPEST = 9

@@ -11,7 +11,7 @@ from ...evaluation.values import NOWHERE, Dict, Object, Value, library_key
 from ...routes.model import Route
 from ..cover import AUTHORIZED, CSRF, PRIVILEGED, RATE_LIMITED, SIGNED_IN
 from .request import permission_kinds, required
-from .values import TRUTHY, UNKNOWN, Model, Part, lifted
+from .values import OPEN, TRUTHY, UNKNOWN, Model, Part, lifted
 
 if TYPE_CHECKING:
     from .walk import Walk
@@ -128,5 +128,5 @@ def call_guard(
         return guarding(w, guard, None, positional[0])
     if is_view and library_key(guard) != USER_TEST:
         return guarding(w, guard, Arguments(w.m, NOWHERE, [], named), positional[0])
-    given = Arguments(w.m, NOWHERE, positional, named, open="**" in named)
+    given = Arguments(w.m, NOWHERE, positional, named, open=OPEN in named)
     return Model(lambda views, _: guarding(w, guard, given, views[0]) if views else UNKNOWN)

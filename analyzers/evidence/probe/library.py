@@ -30,6 +30,7 @@ from ..cover import AUTHENTICATED, RATE_LIMITED
 from . import calls, decorators, expressions, inherited, lookups, members, request
 from .values import (
     HANDLER,
+    OPEN,
     TRUTHY,
     UNKNOWN,
     VAGUE,
@@ -121,7 +122,6 @@ _METHODS = {name: partial(_method, name) for name in _TEXT_METHODS}
 def call_unknown(
     w: Walk, callee: Value, positional: list[Value], named: dict[str, Value], name: str
 ) -> Value:
-    values = [*positional, *named.values()]
     key = library_key(callee)
     if isinstance(callee, External | Native) and key:
         name = key.rpartition(".")[2]
@@ -134,12 +134,20 @@ def call_unknown(
         return result
     if isinstance(callee, External) and name in inherited.PASSING_ON:
         w.admit()
-    for value in values:  # it may call them
+    for value in (*positional, *named.values()):  # it may call them
         inner = value.function if isinstance(value, Bound) else value
         if inner is HANDLER or isinstance(inner, Closure | Several):
-            w.either(partial(w.call, value, [], {"**": UNKNOWN}), lambda: None)
+            w.either(partial(w.call, value, [], {OPEN: UNKNOWN}), lambda: None)
     if isinstance(callee, Object) and not isinstance(callee.maker, Class):
         return inherited.call_scheme(w, callee.maker, callee)
+    return _guessed(w, callee, positional, named, name)
+
+
+def _guessed(
+    w: Walk, callee: Value, positional: list[Value], named: dict[str, Value], name: str
+) -> Value:
+    """The result of a call, from nothing but its name and its arguments."""
+    values, key = [*positional, *named.values()], library_key(callee)
     is_library = isinstance(callee, External)
     is_given_lacking = any(map(is_lacking, values))
     if is_given_lacking:

@@ -94,6 +94,8 @@ VAGUE = Varying(lambda sample: UNKNOWN)
 """Depends on the route, in a way that is not understood."""
 MADE_UP = "\0"
 """What a caller sends who does not know the secret."""
+OPEN = "**"
+"""Among the named arguments of a call: there may be others."""
 _MADE_UP_FORMS = (MADE_UP, MADE_UP.encode())
 
 
@@ -159,12 +161,8 @@ def _hints(value: Value) -> list[str]:
     if is_tuple(value):
         return [hint for item in value for hint in _hints(item)]
     if isinstance(value, re.Pattern):
-        return re.findall(
-            r"[\w/.-]+",
-            re.sub(r"\\[a-zA-Z]|\.[*+]", " ", cast("re.Pattern[str]", value).pattern).replace(
-                "\\", ""
-            ),
-        )
+        literal = re.sub(r"\\[a-zA-Z]|\.[*+]", " ", cast("re.Pattern[str]", value).pattern)
+        return re.findall(r"[\w/.-]+", literal.replace("\\", ""))
     return [value] if type(value) is str else [*value.hints] if type(value) is Varying else []
 
 

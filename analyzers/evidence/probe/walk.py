@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-import re
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import NamedTuple
@@ -13,18 +11,18 @@ from ...evaluation.definitions import new_function
 from ...evaluation.values import Function, Scope, Value, library_key, undecorated
 from ...python import nodes as n
 from ...python.text import last_name
-from ...python.walk import find_all, walk
+from ...python.walk import find_all
 from ...routes.model import Route
 from ..cover import AUTHENTICATED, CSRF, RATE_LIMITED, SAFE_METHODS, methods_of
 from . import calls, expressions, members
 from .credentials import Answer, Field, answer_in
+from .limits import when_over_limit
 from .samples import always
-from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, is_tuple, joined, plain_truth
+from .states import Heap, State, are_identical, merged
+from .values import UNKNOWN, Absent, Closure, Stop, Varying, bare, is_tuple, plain_truth
 
-Heap = dict[Value, Value]  # by name, what is stored on the request; by (id, name), on objects
 _MOST_STEPS = 4000
 _MOST_ROUNDS = 60
-_TOO_MANY = re.compile(r"429|TOO_MANY|TooMany|Throttled|RateLimit\w*(Exceeded|Error|Exception)")
 _BROKEN_SETUP = ("RuntimeError", "NotImplementedError", "ImproperlyConfigured", "AssertionError")
 
 
@@ -34,12 +32,6 @@ class TooLong(Exception):
 
 class Admitted(Exception):
     """One way through is enough to know of this caller."""
-
-
-class State(NamedTuple):
-    vars: dict[str, Value]
-    heap: Heap
-    result: Value = None
 
 
 class Trial(NamedTuple):
@@ -155,12 +147,12 @@ class Walk:
         return State(dict(self.frame.vars) if self.frames else {}, dict(self.heap), result)
 
     def _is_in(self, state: State) -> bool:
-        return _is_same(state.vars, self.frame.vars) and _is_same(state.heap, self.heap)
+        return are_identical(state.vars, self.frame.vars) and are_identical(state.heap, self.heap)
 
     def resume(self, states: list[State]) -> Value:
         if not states:
             raise Stop
-        state = reduce(_merged, states)
+        state = reduce(merged, states)
         self.heap = dict(state.heap)
         if self.frames:
             self.frame.vars = dict(state.vars)
@@ -251,7 +243,7 @@ class Walk:
         self.last_test = node.test
         limits: dict[int, tuple[n.If, bool | None]] = self.m.shared.setdefault("limit tests", {})
         if id(node) not in limits:
-            limits[id(node)] = node, _when_over_limit(node, rest)
+            limits[id(node)] = node, when_over_limit(node, rest)
         if (when_over := limits[id(node)][1]) is not None:
             is_over = self.lacks(RATE_LIMITED)  # only the caller who floods the route is
             if not is_over or self.truth(test) is None:
@@ -326,42 +318,3 @@ class Walk:
         self.frame.doubts -= 1
         self.resume(ends)
         self.execute(node.final)
-
-
-def _is_same(left: Heap, right: Heap) -> bool:
-    return [*left] == [*right] and all(map(operator.is_, left.values(), right.values()))
-
-
-def _merged(left: State, right: State) -> State:
-    names = left.vars | right.vars
-    for name, value in left.vars.items():
-        if names[name] is not value:
-            names[name] = joined(value, names[name])
-    return State(names, merged_heap(left.heap, right.heap), joined(left.result, right.result))
-
-
-def merged_heap(left: Heap, right: Heap) -> Heap:
-    if _is_same(left, right):
-        return left
-    heap: Heap = {}
-    for key in left | right:
-        unset = Absent() if type(key) is str else UNKNOWN
-        heap[key] = joined(left.get(key, unset), right.get(key, unset))
-    return heap
-
-
-def _when_over_limit(node: n.If, rest: list[n.Stmt]) -> bool | None:
-    """For a rate limiter's test, the outcome that leads to 429."""
-    if _answers_too_many(node.body):
-        return True
-    leaves = any(type(last) is n.Return for last in node.body[-1:])
-    return False if _answers_too_many(node.orelse or rest * leaves) else None
-
-
-def _answers_too_many(body: list[n.Stmt]) -> bool:
-    plain = (node for node in body if isinstance(node, n.Raise | n.Return | n.Evaluate | n.Assign))
-    return any(
-        node.value == 429 if type(node) is n.Const else _TOO_MANY.search(last_name(node))
-        for node in walk(plain)
-        if isinstance(node, n.Const | n.Name | n.Attr)
-    )
