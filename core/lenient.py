@@ -10,8 +10,9 @@ from typing import Any
 from .config import parse_toml, table_at
 from .files import read_source
 
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT, _TRAILING_COMMA = r"//[^\n]*|/\*.*?\*/", r",(?=\s*[\]}])"
+# What is never closed runs to the end of the text, which is then searched only once.
+_STRING = r'("(?:\\.|[^"\\])*+"?)'
+_COMMENT, _TRAILING_COMMA = r"//[^\n]*|/\*.*?(?:\*/|\Z)", r",(?=\s*[\]}])"
 
 
 def decoded(data: bytes) -> str:

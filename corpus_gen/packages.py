@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from ..analyzers.frontend.package_json import dependencies_in
 from ..core.cache import Cache
 from ..core.config import PYPROJECT, table_at
 from ..core.environment import Interpreter, find_interpreter, normalised
@@ -34,7 +35,6 @@ Ecosystem = Literal["python", "npm"]
 Origin = Literal["project", "editable", "installed"]
 
 UNVERSIONED = "unversioned"
-_NPM_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _NPM_NAME = re.compile(r"(@\w[\w.~-]*/)?\w[\w.~-]*")
 
 
@@ -160,8 +160,7 @@ class Packages:
         found: dict[str, Package] = {}
         for file, path in self.project.files.items():
             if file.rpartition("/")[2] == "package.json":
-                manifest = json_at(path)
-                for name in sorted({n for k in _NPM_DEPENDENCIES for n in table_at(manifest, k)}):
+                for name in sorted(dependencies_in(json_at(path))):
                     if package := self.npm_package(name, os.path.dirname(path)):
                         found[package.location] = package
         return [*found.values()]

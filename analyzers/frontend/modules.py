@@ -9,12 +9,12 @@ from typing import Any, cast
 from ...core.config import table_at
 from ...core.files import SourceFile
 from ...core.lenient import plain_json
+from .package_json import dependencies_in, star_in
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".vue", ".d.ts")
 _COMPILED = re.compile(r"\.[cm]?jsx?$")
 # Set by bundlers and by generated configs, which are not read.
 _USUAL_ALIASES = {"@/*": ["src/*", "*"], "~/*": ["src/*", "*"], "$lib*": ["src/lib*"]}
-_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 Json = dict[str, Any]
 Options = dict[str, tuple[str, Any]]  # each with the folder of the config that sets it
@@ -41,11 +41,12 @@ class Modules:
         }
         self._resolved: dict[tuple[str, str], str | None] = {}
         self._configs: dict[str, list[Options]] = {}
+        self._inherited: dict[str, Options] = {}
 
     def dependencies_of(self, path: str) -> set[str]:
         """What the file's package declares, and the workspaces around it."""
         manifests = (self._documents.get(join(f, "package.json"), {}) for f in folders_above(path))
-        return {name for m in manifests for kind in _DEPENDENCIES for name in table_at(m, kind)}
+        return {name for manifest in manifests for name in dependencies_in(manifest)}
 
     def resolve(self, source: str, importer: str) -> str | None:
         """None for a library. Data and styles are not listed, so their paths are taken on trust."""
@@ -95,7 +96,7 @@ class Modules:
                     if path not in self._configs:
                         references = _strings(self._documents[path].get("references"))
                         others = (self._config_named(name, folder) for name in references)
-                        self._configs[path] = [self._options(p, ()) for p in (path, *others)]
+                        self._configs[path] = [self._options(p) for p in (path, *others)]
                     return self._configs[path]
         return []
 
@@ -109,12 +110,16 @@ class Modules:
         paths = (normpath(p + end) for p in places for end in ("", ".json", "/tsconfig.json"))
         return next((path for path in paths if path in self._documents), "")
 
-    def _options(self, path: str, extending: tuple[str, ...]) -> Options:
-        document, folder = self._documents.get(path, {}), dirname(path)
-        options: Options = {}
-        for name in _strings(document.get("extends")) if path not in extending else ():
-            options |= self._options(self._config_named(name, folder), (*extending, path))
-        return options | {k: (folder, v) for k, v in table_at(document, "compilerOptions").items()}
+    def _options(self, path: str) -> Options:
+        if path not in self._inherited:
+            document, folder = self._documents.get(path, {}), dirname(path)
+            own = {k: (folder, v) for k, v in table_at(document, "compilerOptions").items()}
+            self._inherited[path] = own  # all that a cycle of `extends` sees
+            options: Options = {}
+            for name in _strings(document.get("extends")):
+                options |= self._options(self._config_named(name, folder))
+            self._inherited[path] = options | own
+        return self._inherited[path]
 
 
 def parse_config(data: bytes) -> Json | None:
@@ -138,7 +143,5 @@ def _mapped(source: str, mapping: object) -> Iterator[str]:
     """Where patterns such as `"@/*": ["src/*"]` send the source, the most specific first."""
     patterns = table_at(mapping)
     for pattern in sorted(patterns, key=lambda p: ("*" in p, -p.find("*"))):
-        head, star, tail = pattern.partition("*")
-        if source == pattern or (star and source.startswith(head) and source.endswith(tail)):
-            middle = source[len(head) : len(source) - len(tail)]
+        if (middle := star_in(pattern, source)) is not None:
             yield from (target.replace("*", middle) for target in _strings(patterns[pattern]))

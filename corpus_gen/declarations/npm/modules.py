@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ....analyzers.frontend.package_json import star_in
 from ....core.config import table_at
 from ....core.lenient import json_at
 from ...packages import Package, Packages
@@ -68,9 +69,7 @@ def _inside(package: Package, index: NpmIndex, importer: str, source: str) -> st
     if source.startswith("."):
         return declaration_file(join(dirname(importer), source), package.files)
     for alias, target in index.aliases.items():
-        head, star, tail = alias.partition("*")
-        if source == alias or (star and source.startswith(head) and source.endswith(tail)):
-            middle = source[len(head) : len(source) - len(tail)]
+        if (middle := star_in(alias, source)) is not None:
             return declaration_file(target.replace("*", middle), package.files)
     return None
 
