@@ -8,6 +8,11 @@ from .support.project import Project
 
 
 @pytest.fixture
+def anyio_backend() -> str:
+    return "asyncio"
+
+
+@pytest.fixture
 def project(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Project:
     """An empty project, in an environment that does not force colour on or off."""
     for name in ("NO_COLOR", "FORCE_COLOR"):

@@ -2,31 +2,24 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from nifra.core.processes import Child, run
 
+from ..support.waiting import are_gone, until
+
 WITH_GRANDCHILD = "sleep 60 & echo $$ $! > pids.tmp; mv pids.tmp pids"
 
 
-def started(folder: Path) -> list[str]:
-    for _ in range(1000):
-        if (folder / "pids").exists():
-            break
-        time.sleep(0.01)
-    return (folder / "pids").read_text().split()
+def started(folder: Path) -> list[int]:
+    until((folder / "pids").exists)
+    return [*map(int, (folder / "pids").read_text().split())]
 
 
-def all_end(pids: list[str]) -> bool:
-    for _ in range(200):
-        listed = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True)
-        if all(state.startswith(b"Z") for state in listed.stdout.split()):
-            return True
-        time.sleep(0.02)
-    return False
+def all_end(pids: list[int]) -> bool:
+    return until(lambda: are_gone(pids), 10)  # well before they would end by themselves
 
 
 def test_status_and_output_larger_than_a_pipe(tmp_path: Path) -> None:
@@ -50,7 +43,7 @@ def test_what_a_finished_command_left_behind_is_killed(tmp_path: Path) -> None:
 def test_leaving_the_block_kills_the_group(tmp_path: Path) -> None:
     with Child(["sh", "-c", f"{WITH_GRANDCHILD}; wait"], seconds=60, cwd=tmp_path):
         pids = started(tmp_path)
-        assert os.getpgid(int(pids[0])) != os.getpgrp()
+        assert os.getpgid(pids[0]) != os.getpgrp()
     assert all_end(pids)
 
 

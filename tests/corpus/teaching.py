@@ -1,26 +1,20 @@
 """A project with an environment of its own, which holds only what a test puts there."""
 
 import json
-import venv
 from importlib.metadata import distribution
 
-from ..checkout import site_packages
 from ..support.project import Project
+from ..support.site import Site
 
 
 class Taught(Project):
     def __init__(self, root):
         super().__init__(root)
-        venv.create(root / ".venv", symlinks=True)
-        self.site = site_packages(root / ".venv")
+        self._environment = Site(self)
+        self.site = self._environment.folder
 
     def install(self, name, version, files, readme=""):
-        for old in self.site.glob(f"{name}-*.dist-info"):
-            old.rename(self.root.parent / old.name)
-        info = f"{name}-{version}.dist-info"
-        metadata = f"Name: {name}\nVersion: {version}\n\n{readme}".encode()
-        files = files | {f"{info}/METADATA": metadata}
-        Project(self.site).write(files | {f"{info}/RECORD": "".join(f"{f},,\n" for f in files)})
+        self._environment.install(name, files, version, readme)
 
     def borrow(self, *names):
         """From the environment of the tests."""

@@ -2,7 +2,8 @@ import anyio
 
 from nifra.database import audit
 
-from ..support.mcp import are_gone, served, until
+from ..support.mcp import served
+from ..support.waiting import are_gone, eventually
 from .desk import postgres_desk
 
 RUNNING = (
@@ -30,11 +31,11 @@ def test_the_tools_answer_and_a_cancelled_call_leaves_nothing_running(project, s
 
             async with anyio.create_task_group() as group:
                 group.start_soon(lambda: mcp.call("nifra_db_query", sql="SELECT pg_sleep(50)"))
-                await until(lambda: owner.execute(RUNNING).rowcount)
+                await eventually(lambda: owner.execute(RUNNING).rowcount)
                 children = mcp.process.children(recursive=True)
                 group.cancel_scope.cancel()
-            await until(lambda: are_gone(children) and not owner.execute(RUNNING).rowcount)
-            await until(lambda: audit.entries(project.root)[0].cancelled)
+            await eventually(lambda: are_gone(children) and not owner.execute(RUNNING).rowcount)
+            await eventually(lambda: audit.entries(project.root)[0].cancelled)
 
     with desk.as_owner() as owner:
         anyio.run(use, owner)

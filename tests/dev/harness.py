@@ -4,8 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,17 +13,10 @@ import httpx
 import psutil
 
 from ..support.project import NIFRA, Project
+from ..support.waiting import until
 
 PAGE = {"accept": "text/html"}
 REQUEST_ID = "x-nifra-request-id"
-
-
-def until(holds: Callable[[], Any], seconds: float = 60) -> Any:
-    deadline = time.monotonic() + seconds
-    while not (found := holds()):
-        assert time.monotonic() < deadline, "it never came to hold"
-        time.sleep(0.03)
-    return found
 
 
 class Dev:

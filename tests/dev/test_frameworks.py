@@ -7,8 +7,9 @@ import pytest
 from websockets.sync.client import connect
 
 from ..support.project import Project
+from ..support.waiting import until
 from .apps import FRAMEWORKS
-from .harness import PAGE, REQUEST_ID, place_of, serving, until
+from .harness import PAGE, REQUEST_ID, place_of, serving
 
 
 @pytest.fixture(scope="module")

@@ -13,8 +13,9 @@ from websockets.sync.client import connect
 from nifra.core.processes import Child
 
 from ..support.project import Project
+from ..support.waiting import until
 from .apps import FASTAPI, FLASK
-from .harness import PAGE, REQUEST_ID, place_of, serving, until
+from .harness import PAGE, REQUEST_ID, place_of, serving
 
 MAIN = """
     const count = (cart: { items?: string[] }): number => cart.items!.length;

@@ -15,10 +15,11 @@ import httpx
 import psutil
 import pytest
 
-from ..support.mcp import are_gone, served
+from ..support.mcp import served
 from ..support.project import Project
+from ..support.waiting import are_gone, until
 from .apps import bare
-from .harness import PAGE, REQUEST_ID, place_of, serving, until
+from .harness import PAGE, REQUEST_ID, place_of, serving
 
 FAILING = bare('if path == "/fail": 1 / 0')
 

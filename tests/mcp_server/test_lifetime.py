@@ -10,8 +10,9 @@ import pytest
 from nifra.analyzers.typecheck.plan import RESIDENT
 from nifra.core.parallel import map_on_all_cores
 
-from ..support.mcp import are_gone, served, until
+from ..support.mcp import served
 from ..support.project import fastapi_app
+from ..support.waiting import are_gone, eventually
 
 pytestmark = pytest.mark.anyio
 
@@ -33,12 +34,12 @@ async def test_a_slow_analysis_reports_progress_answers_pings_and_can_be_cancell
     async with served(project.root, mode="legacy") as nifra, anyio.create_task_group() as calls:
         arguments = {"lintsOnly": True}
         calls.start_soon(nifra.client.call_tool, "nifra_check", arguments, None, on_progress)
-        await until(lambda: any(message.startswith("Reading files") for message in said))
+        await eventually(lambda: any(message.startswith("Reading files") for message in said))
         workers = nifra.process.children()
         await nifra.client.send_ping()
         calls.cancel_scope.cancel()
         with anyio.CancelScope(shield=True):
-            await until(lambda: are_gone(workers))
+            await eventually(lambda: are_gone(workers))
             # Analyses take turns, so this one is answered only when the first has ended.
             project.write({"small/pyproject.toml": "", "small/app.py": fastapi_app("/b")})
             assert (await nifra.call("nifra_routes", dir="small"))["routes"]
@@ -78,10 +79,10 @@ async def test_cancelling_a_type_check_ends_pyright(project):
     async with served(project.root) as nifra:
         async with anyio.create_task_group() as calls:
             calls.start_soon(nifra.client.call_tool, "nifra_check", {}, None, on_progress)
-            await until(lambda: "Checking types" in said)
+            await eventually(lambda: "Checking types" in said)
             (working,) = pyrights_of(nifra)
             calls.cancel_scope.cancel()
-        await until(lambda: are_gone([working]))
+        await eventually(lambda: are_gone([working]))
         assert (await nifra.call("nifra_routes"))["routes"]
 
 
@@ -95,8 +96,8 @@ async def test_neither_pyright_nor_the_app_outlives_the_server(project, ending):
         assert pyrights_of(nifra) and any("python" in child.name() for child in started)
         if ending:
             nifra.process.send_signal(ending)
-            await until(lambda: are_gone(started))
-    await until(lambda: are_gone([nifra.process, *started]))
+            await eventually(lambda: are_gone(started))
+    await eventually(lambda: are_gone([nifra.process, *started]))
 
 
 async def test_concurrent_analyses_agree(project):

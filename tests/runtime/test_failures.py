@@ -8,7 +8,8 @@ import anyio
 import psutil
 import pytest
 
-from ..support.mcp import are_gone, served, until
+from ..support.mcp import served
+from ..support.waiting import are_gone, eventually
 from .apps import bare_app
 
 pytestmark = pytest.mark.anyio
@@ -96,14 +97,14 @@ async def test_no_process_outlives_the_server(project, ending):
     async with served(project.root) as nifra, anyio.create_task_group() as calls:
         sleeper = (await nifra.call("nifra_run", path="/spawns", warm=True))["body"]
         calls.start_soon(wait_in_vain)
-        await until((project.root / "started").exists)
+        await eventually((project.root / "started").exists)
         processes = nifra.process.children(recursive=True)
         assert sleeper in [process.pid for process in processes]
         if ending == "sigkill":
             os.kill(nifra.process.pid, signal.SIGKILL)
         else:
             calls.cancel_scope.cancel()
-    await until(lambda: are_gone([nifra.process, *processes]))
+    await eventually(lambda: are_gone([nifra.process, *processes]))
 
 
 @pytest.mark.parametrize("warm", [False, True])
@@ -113,10 +114,10 @@ async def test_cancelling_kills_the_group(project, warm):
         async with anyio.create_task_group() as calls:
             arguments = {"path": "/waits", "timeout": 600, "warm": warm}
             calls.start_soon(nifra.client.call_tool, "nifra_run", arguments)
-            await until((project.root / "started").exists)
+            await eventually((project.root / "started").exists)
             processes = nifra.process.children(recursive=True)
             calls.cancel_scope.cancel()
-        await until(lambda: are_gone(processes))
+        await eventually(lambda: are_gone(processes))
         assert (await nifra.call("nifra_run", path="/", warm=warm))["ok"]
 
 
@@ -143,7 +144,7 @@ async def test_a_warm_worker_stays_until_what_it_was_built_from_changes(project,
         library.write_text("N = 4")
         assert await body("/values") == [2, 4, "3"]
         psutil.Process(last := await body("/")).kill()
-        await until(lambda: psutil.Process(last).status() == psutil.STATUS_ZOMBIE)
+        await eventually(lambda: psutil.Process(last).status() == psutil.STATUS_ZOMBIE)
         assert await body("/") not in (last, None)
 
 

@@ -3,13 +3,11 @@
 import json
 import os
 import sys
-import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-import anyio
 import psutil
 from mcp import Client, StdioServerParameters, types
 
@@ -53,20 +51,3 @@ async def served(root: Path, *options: str, mode: str = "auto") -> AsyncIterator
     async with Client(launch, mode=mode, read_timeout_seconds=120) as client:
         (process,) = set(psutil.Process().children()) - before
         yield Served(client, process)
-
-
-async def until(holds: Callable[[], object], seconds: float = 20) -> None:
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "it never came to hold"
-        await anyio.sleep(0.01)
-
-
-def are_gone(processes: list[psutil.Process]) -> bool:
-    def is_gone(process: psutil.Process) -> bool:
-        try:
-            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(is_gone, processes))

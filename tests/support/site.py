@@ -16,7 +16,9 @@ class Site:
         self.python = project.root / ".venv/bin/python"
         self.folder = next(project.root.glob(".venv/lib/*/site-packages"))
 
-    def install(self, name: str, files: Mapping[str, str | bytes], version: str = "1.0") -> Path:
+    def install(
+        self, name: str, files: Mapping[str, str | bytes], version: str = "1.0", readme: str = ""
+    ) -> Path:
         """In place of any other version. Returns the `.dist-info` folder."""
         stem = name.replace("-", "_")
         for old in self.folder.glob(f"{stem}-*.dist-info"):
@@ -24,7 +26,8 @@ class Site:
                 (self.folder / file.removesuffix(",,")).unlink()
             shutil.rmtree(old)
         info = f"{stem}-{version}.dist-info"
-        files = {**files, f"{info}/METADATA": f"Name: {name}\nVersion: {version}\n"}
+        metadata = f"Name: {name}\nVersion: {version}\n\n{readme}".encode()
+        files = {**files, f"{info}/METADATA": metadata}
         record = "".join(f"{file},,\n" for file in files)
         Project(self.folder).write({**files, f"{info}/RECORD": record})
         return self.folder / info
