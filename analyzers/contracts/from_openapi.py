@@ -3,6 +3,7 @@
 from typing import Any
 
 from .model import (
+    FORM,
     JSON,
     REF,
     Body,
@@ -19,7 +20,6 @@ Document = dict[str, Any]
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 _NOT_OF_A_SCHEMA = ("name", "in", "required", "collectionFormat")
-_FORM = "application/x-www-form-urlencoded"
 
 
 def contracts_in(document: Document, base: str = "") -> Contracts:
@@ -83,7 +83,7 @@ def _swagger_body(parameters: list[Parameter]) -> Body | None:
     for parameter in parameters:
         if parameter.source == "body":
             return Body(JSON, parameter.required, parameter.schema)
-    return body_of_fields(_FORM, [p for p in parameters if p.source == "formData"])
+    return body_of_fields(FORM, [p for p in parameters if p.source == "formData"])
 
 
 def body_of_fields(media_type: str, fields: list[Parameter]) -> Body | None:

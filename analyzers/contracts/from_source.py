@@ -9,10 +9,9 @@ from ..routes.model import Route
 from ..routes.patterns import Part
 from ..routes.registry import Passing
 from .from_openapi import body_of_fields
-from .model import JSON, Body, Contract, Contracts, Parameter, Schema, operation_key
+from .model import JSON, MULTIPART, Body, Contract, Contracts, Parameter, Schema, operation_key
 from .type_schemas import TypeSchemas
 
-_FORM = "multipart/form-data"
 _IN_THE_REQUEST = ("path", "query", "header", "cookie", "body", "form")
 _PAGING_HOOKS = ("paginator", "paginate_queryset", "get_paginated_response")
 
@@ -48,7 +47,7 @@ def _contract(route: Route, reader: TypeSchemas) -> Contract:
             inputs[key] = Parameter(item.alias, item.source, item.required, schema)
             embeds |= bool(item.options and item.options.arguments.get(None, "embed") is True)
     sent = [p for p in inputs.values() if p.source in ("body", "form")]
-    media_type = _FORM if any(p.source == "form" for p in sent) else JSON
+    media_type = MULTIPART if any(p.source == "form" for p in sent) else JSON
     if len(sent) == 1 and not embeds and (media_type == JSON or "$ref" in sent[0].schema):
         body = Body(media_type, sent[0].required, sent[0].schema)
     else:

@@ -11,6 +11,7 @@ Schema = dict[str, Any]
 
 REF = "#/schemas/"
 JSON = "application/json"
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 PATH_PARAMETER = re.compile(r"\{([^{}/]*)\}")
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "contains", "propertyNames")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")

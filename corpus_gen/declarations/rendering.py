@@ -49,14 +49,31 @@ def _comment(text: str, mark: str = "#") -> str:
 
 
 def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str, list[str]]:
-    """The text, and the members that did not fit. Overloads go first, then comments."""
+    """The text, and the members that did not fit."""
     head = signatures_text(found.signatures, notes=docs)
     mark = "#" if found.language == "python" else "//"
     if found.kind not in _HAS_BODY:
         return head, [member.name for member in found.members if member.name[0] not in "_("]
+    texts, dropped = _fitted(found, room - len(head), mark, docs)
+    lines, owner = [""], ""
+    for member, text in zip(found.members, texts, strict=True):
+        if text and member.inherited_from != owner:
+            owner = member.inherited_from
+            lines.append(f"\n{_INDENT}{mark} Inherited from {owner}\n")
+        lines.append(text)
+    if found.unread_bases:
+        lines.append(f"{_INDENT}{mark} More may come from {', '.join(found.unread_bases)}\n")
+    body = "".join(lines)
+    if found.language == "python":
+        return f"{head}:\n{body}{'' if any(texts) else f'{_INDENT}...'}".rstrip(), sorted(dropped)
+    return f"{head} {{\n{body}}}", sorted(dropped)
+
+
+def _fitted(found: Declaration, room: int, mark: str, docs: bool) -> tuple[list[str], list[str]]:
+    """Each member's text, and the names of those dropped. Overloads go first, then comments."""
     members = [*found.members]
     texts = [_member(member, mark, docs, summary=True) for member in members]
-    excess = len(head) + sum(map(len, texts)) - room
+    excess = sum(map(len, texts)) - room
     for at in sorted(range(len(members)), key=lambda at: -len(texts[at])):
         if excess > 0 and len(members[at].signatures) > 2:
             members[at] = _without_overloads(members[at], found.name, mark)
@@ -72,18 +89,7 @@ def declaration_text(found: Declaration, room: int, *, docs: bool) -> tuple[str,
         if excess > 0:
             excess, texts[at] = excess - len(texts[at]), ""
             dropped.append(members[at].name)
-    lines, owner = [""], ""
-    for member, text in zip(members, texts, strict=True):
-        if text and member.inherited_from != owner:
-            owner = member.inherited_from
-            lines.append(f"\n{_INDENT}{mark} Inherited from {owner}\n")
-        lines.append(text)
-    if found.unread_bases:
-        lines.append(f"{_INDENT}{mark} More may come from {', '.join(found.unread_bases)}\n")
-    body = "".join(lines)
-    if found.language == "python":
-        return f"{head}:\n{body}{'' if any(texts) else f'{_INDENT}...'}".rstrip(), sorted(dropped)
-    return f"{head} {{\n{body}}}", sorted(dropped)
+    return texts, dropped
 
 
 def _without_overloads(member: Member, owner: str, mark: str) -> Member:

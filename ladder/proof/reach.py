@@ -13,6 +13,8 @@ from ...analyzers.python.walk import walk
 from ...analyzers.routes.model import Route
 from ...core.files import SCRIPT_SUFFIXES, is_test_file
 
+Definition = tuple[str, str]  # a file, and a name in it
+
 # No request to the backend runs these.
 _INERT = re.compile(r"\.(md|rst|css|svg|png|jpe?g|ico|gif|webp)$|(^|/)(LICENSE|\.gitignore)$")
 
@@ -22,25 +24,34 @@ class Reach(NamedTuple):
     unlinked: list[str]  # changed definitions and files
 
 
-def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
-    functions: set[tuple[str, str]] = set()
-    names: set[tuple[str, str]] = set()
-    redefined: set[tuple[str, str]] = set()
-    unlinked: list[str] = []
-    for path in changed:
+class _Changed(NamedTuple):
+    functions: set[Definition]
+    names: set[Definition]  # bound outside any function
+    redefined: set[Definition]
+    other_files: list[str]
+
+
+def _changed_in(paths: list[str], before: Analysis, now: Analysis) -> _Changed:
+    changed = _Changed(set(), set(), set(), [])
+    for path in paths:
         old, new = before.codebase.facts.get(path), now.codebase.facts.get(path)
         if is_test_file(path) or path.endswith(SCRIPT_SUFFIXES) or _INERT.search(path):
             continue
         if old or new:
             change = change_between(old, new)
-            functions |= {(path, name) for name in change.functions}
-            names |= {(path, name) for name in change.outside}
-            redefined |= {(path, name) for name in change.redefined}
+            changed.functions.update((path, name) for name in change.functions)
+            changed.names.update((path, name) for name in change.outside)
+            changed.redefined.update((path, name) for name in change.redefined)
         else:
-            unlinked.append(path)
+            changed.other_files.append(path)
+    return changed
+
+
+def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
+    functions, names, redefined, unlinked = _changed_in(changed, before, now)
 
     @cache
-    def changes_in(function: Function) -> set[tuple[str, str]]:
+    def changes_in(function: Function) -> set[Definition]:
         own = {(function.place.file, _top_name(function))} & functions
         used = _names_in(function) if names else ()
         return own | {(path, name) for path, name in names if name in used}
@@ -48,12 +59,12 @@ def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
     made_from = {origin: _made_from(origin[1], now) for origin in redefined}
 
     @cache
-    def origins_in(function: Function) -> set[tuple[str, str]]:
+    def origins_in(function: Function) -> set[Definition]:
         used = _names_in(function)
         return {origin for origin, made in made_from.items() if not made.isdisjoint(used)}
 
-    reached: dict[str, set[tuple[str, str]]] = {}
-    indirectly: dict[str, set[tuple[str, str]]] = {}
+    reached: dict[str, set[Definition]] = {}
+    indirectly: dict[str, set[Definition]] = {}
     for analysis in (before, now) if functions or names else ():
         for route, effects in effects_of(analysis).items():
             views = _classes_of(route)
@@ -74,7 +85,7 @@ def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
     )
 
 
-def _classes_of(route: Route) -> set[tuple[str, str]]:
+def _classes_of(route: Route) -> set[Definition]:
     """A view's attributes, such as its `queryset`, are also read by a library's handlers."""
     view = route.view.target
     classes = mro_of(route.machine, view) if isinstance(view, Class) else ()
@@ -94,7 +105,7 @@ def _made_from(name: str, analysis: Analysis) -> set[str]:
     return made
 
 
-def _shown(definition: tuple[str, str]) -> str:
+def _shown(definition: Definition) -> str:
     return ":".join(filter(None, definition))
 
 

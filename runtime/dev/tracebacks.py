@@ -115,6 +115,13 @@ def _as_printed(text: str) -> str:
     return _DJANGO_PAGE.sub(r"\1\2: ", text)
 
 
+def _margin_of(before_heading: str, following: str) -> int:
+    """The width of what a log puts before each line, such as a container's name."""
+    own = before_heading.removesuffix("Exception Group ")
+    this, next_one = (each.translate(_DIGITS).strip(" |+") for each in (own, following[: len(own)]))
+    return len(own) if this in ("", next_one) else 0
+
+
 def parse_traceback(text: str, root: Path, files: list[str]) -> Problem:
     """The last exception in the text, with its causes. Text that holds none is a message."""
     text = _as_printed(text)
@@ -124,11 +131,7 @@ def parse_traceback(text: str, root: Path, files: list[str]) -> Problem:
     is_chained, margin = False, 0
     for line, following in pairwise([*text.split("\n"), ""]):
         if (start := line.find(_HEADING)) >= 0:
-            # What a log puts before each line, such as a container's name, stands before this one.
-            margin = len(line[:start].removesuffix("Exception Group "))
-            before, next_before = (each[:margin].translate(_DIGITS) for each in (line, following))
-            is_repeated = before.strip(" |+") in ("", next_before.strip(" |+"))
-            margin, positions, message = margin * is_repeated, [], None
+            margin, positions, message = _margin_of(line[:start], following), [], None
             continue
         line = (
             line[margin:] if margin else _MARGIN.sub("", line, 1) if _MARGIN.match(line) else line
