@@ -29,7 +29,7 @@ _TONES: dict[str, Tone] = {"warn": "warning", "error": "error"}
 
 class FeedInput(PagedInput, kw_only=True):
     since: Annotated[int, option("An earlier answer's cursor.", ge=0)] = 0
-    request_id: Annotated[str, option("Such as r12.")] = ""
+    request_id: Annotated[str, option("One request, as r12.")] = ""
 
 
 class FeedAnswer(Record, kw_only=True):

@@ -76,6 +76,7 @@ def _parameter(field: msgspec.structs.FieldInfo) -> click.Parameter:
             type=kind,
             required=field.required,
             nargs=-1 if many else 1,
+            help=meta.description,
             shell_complete=words
             and (lambda _, __, start: [w for w in words() if w.startswith(start)]),  # pyright: ignore
         )

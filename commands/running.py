@@ -31,17 +31,17 @@ _CUTS = {
     "background": "A background task was still running, and was ended.",
 }
 
-Timeout = Annotated[float, option("Seconds.", gt=0, le=3600)]
+Timeout = Annotated[float, option("In seconds.", gt=0, le=3600)]
 Warm = Annotated[bool, mcp_option("Keep the app loaded until a file changes.")]
 
 
 class AppInput(Input, kw_only=True):
-    app: Annotated[str, option("module:name, among several.")] = ""
+    app: Annotated[str, option("Which app, as module:name.")] = ""
     timeout: Timeout = 30
 
 
 class RequestInput(AppInput, kw_only=True):
-    headers: Annotated[dict[str, str] | None, option("By name.")] = None
+    headers: Annotated[dict[str, str] | None, option("Header names and values.")] = None
     header: Annotated[list[str], cli_option("As `Name: value`. May be repeated.")] = []
 
     def all_headers(self) -> dict[str, str]:

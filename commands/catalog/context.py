@@ -38,7 +38,7 @@ class ContextResult(Record):
 
 
 def run(wanted: ContextInput, context: Context) -> ContextResult:
-    """A compact index of the project: apps, routes, pages, models, conventions and commands."""
+    """Summarise the project: apps, routes, pages, models, conventions and commands."""
     with context.analysis(no_cache=wanted.no_cache) as analysis:
         result = analysis.memo("context", ContextResult, lambda: _index(analysis))
     own = _OWN_COMMANDS + (_DATABASE_COMMANDS if context.workspace.config.dev_database else ())

@@ -17,7 +17,7 @@ _SHOWN = 5
 
 
 class DocsInput(PagedInput, kw_only=True):
-    query: Annotated[str, argument("A few words, or a page's source. None: the index.")] = ""
+    query: Annotated[str, argument("A few words, a page's path, or none for the index.")] = ""
     package: Annotated[str, option("Only this package's.")] = ""
 
 

@@ -14,7 +14,7 @@ _LONGEST_TEXT = 200_000
 
 class ExplainInput(Input, kw_only=True):
     error: Annotated[str, argument("A pasted traceback or stack.")] = ""
-    id: Annotated[str, option("From `errors`.")] = ""
+    id: Annotated[str, option("An id from `errors`.")] = ""
 
 
 class ExplainResult(Record, kw_only=True):

@@ -18,7 +18,7 @@ _MOST_LOGS = 20
 
 
 class HydrateInput(AppInput, kw_only=True):
-    path: Annotated[str, argument("With its query.")]
+    path: Annotated[str, argument("Path and query.")]
 
 
 class HydrateResult(Record, kw_only=True):

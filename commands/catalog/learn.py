@@ -18,7 +18,7 @@ class LearnResult(Record):
 
 
 def run(wanted: LearnInput, context: Context) -> LearnResult:
-    """The steps from installing nifra to L4."""
+    """List the steps from installing nifra to its highest level of checks, L4."""
     if wanted.step is None:
         return LearnResult([Lesson(s.step, s.title, s.goal, s.commands) for s in LESSONS], 1)
     if not 1 <= wanted.step <= len(LESSONS):

@@ -9,7 +9,7 @@ from ..feed import FeedAnswer, FeedInput, Selection, chosen, describe_footer, de
 class LogsInput(FeedInput, kw_only=True):
     level: Annotated[list[str], option(", ".join(get_args(Level)))] = []
     grep: Annotated[str, option("Text to find.")] = ""
-    source: Annotated[Literal["server", "browser"] | None, option("Only its lines.")] = None
+    source: Annotated[Literal["server", "browser"] | None, option("Who printed it.")] = None
 
 
 class LogsResult(FeedAnswer, kw_only=True):

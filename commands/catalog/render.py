@@ -20,7 +20,7 @@ _ROOM_FOR_THE_HINT = 100
 
 
 class RenderInput(RequestInput, kw_only=True):
-    path: Annotated[str, argument("With its query.")]
+    path: Annotated[str, argument("Path and query.")]
     offset: Annotated[int, option("Skip this many characters.", ge=0)] = 0
     warm: Warm = False
 

@@ -113,7 +113,8 @@ def render(result: RoutesResult, wanted: RoutesInput, context: Context) -> Itera
     yield from describe_omitted(result.omitted)
     if result.note:
         yield plain(result.note)
-    yield f"{counted(len(result.routes), 'route')}, {len(result.unresolved)} unresolved."
+    total = len(result.routes) + (result.omitted.count if result.omitted else 0)
+    yield f"{counted(total, 'route')}, {len(result.unresolved)} unresolved."
 
 
 def _row(route: RouteRecord) -> tuple[str, ...]:

@@ -25,12 +25,12 @@ _MOST_REQUESTS = 20
 
 class RunInput(RequestInput, kw_only=True):
     method: Annotated[str, argument("GET by default.")] = "GET"
-    path: Annotated[str, argument("With its query.")] = ""
+    path: Annotated[str, argument("Path and query.")] = ""
     body: Annotated[Any, option("JSON, or a string sent as it is.")] = None
     form: Annotated[dict[str, str] | None, option("Form fields.")] = None
     requests: Annotated[
         list[Request],
-        option("Several, sharing cookies. May quote {{0.token}} of a body or {{cookie.name}}."),
+        option("Several requests, sharing cookies. May use {{0.token}} or {{cookie.name}}."),
     ] = []
     warm: Warm = False
 

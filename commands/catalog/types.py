@@ -28,7 +28,7 @@ class TypesResult(Record):
 
 
 def run(wanted: TypesInput, context: Context) -> TypesResult:
-    """The exact declaration and import of a public name, in the version installed.
+    """Show the exact declaration and import of a public name, in the version installed.
 
     From the project, its Python packages or its npm packages. A bare name lists candidates.
     """

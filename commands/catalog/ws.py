@@ -15,9 +15,9 @@ _LONGEST_MESSAGE = 20_000
 
 
 class WsInput(RequestInput, kw_only=True):
-    path: Annotated[str, argument("With its query.")]
+    path: Annotated[str, argument("Path and query.")]
     send: Annotated[list[str], option("Text messages. May be repeated.")] = []
-    subprotocol: Annotated[list[str], option("To offer. May be repeated.")] = []
+    subprotocol: Annotated[list[str], option("One to offer. May be repeated.")] = []
 
 
 class WsResult(Answer, kw_only=True):

@@ -38,6 +38,10 @@ def test_a_command_has_help(name):
     assert "--json" in result.stdout
 
 
+def test_help_describes_positional_arguments():
+    assert "A name or a glob." in invoke("db", "schema", "--help").stdout
+
+
 def test_version():
     assert invoke("--version").stdout == f"nifra {version('nifra-toolkit')}\n"
 

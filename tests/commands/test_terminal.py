@@ -54,6 +54,7 @@ def test_the_route_table(project):
         "",
         "2 routes, 1 unresolved.",
     ]
+    assert project.run("routes", "--limit", "1").stdout.endswith("2 routes, 1 unresolved.\n")
 
 
 def test_colour_and_progress_on_a_terminal(project):

@@ -1,1 +1,1 @@
-"""The corpora that a package publishes."""
+"""Publish a package's types, examples and docs for coding agents."""
