@@ -12,7 +12,7 @@ from .config import CONFIG_FILE, PYPROJECT
 from .errors import NifraError
 from .files import NEVER_SOURCE, read_source
 from .suggest import did_you_mean
-from .workspace import has_config
+from .workspace import has_config, owner_of
 
 _DEEPEST_APP = 4
 _MOST_NAMED = 40
@@ -25,7 +25,7 @@ _SIGN_OF_AN_APP = re.compile(
 def discover_apps(root: Path) -> dict[str, Path]:
     """By name: the folder's own, or its path where two share one. Hidden folders are left out."""
     folders = [root, *_folders_under(root)]
-    found = [folder for folder in folders if _is_app(folder, root)]
+    found = [*dict.fromkeys(_owner(folder, root) for folder in folders if _is_app(folder, root))]
     if not found and not has_config(root):
         found = [folder for folder in folders if has_config(folder)]
     uses = Counter(folder.name for folder in found)
@@ -77,10 +77,14 @@ def _enclosing(path: Path, root: Path) -> Path:
     """A worktree is a project of its own, even without a config."""
     for folder in _up_to(path, root):
         if has_config(folder) or _is_app(folder, root) or os.path.exists(folder / ".git"):
-            return folder
+            return _owner(folder, root)
         if os.path.isfile(folder / ".env") and not _is_app(root, root):
             return folder  # in a repository of bare folders, the only sign of an app
     return root
+
+
+def _owner(folder: Path, root: Path) -> Path:
+    return owner if (owner := owner_of(folder)).is_relative_to(root) else folder
 
 
 def _is_app(folder: Path, root: Path) -> bool:

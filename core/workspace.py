@@ -1,6 +1,7 @@
 """The project that a command works on: its folder and its config."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,10 +37,34 @@ def has_config(folder: Path) -> bool:
     return os.path.isfile(folder / CONFIG_FILE) or os.path.isfile(folder / PYPROJECT)
 
 
+def owner_of(folder: Path) -> Path:
+    """A member with no nifra config belongs to the folder above whose config names its app.
+
+    Taken alone, it would be checked without that policy and baseline.
+    """
+    top = repository_of(folder)
+    with suppress(NifraError):  # a broken config is reported where it is used
+        for above in (folder, *folder.parents):
+            if not above.is_relative_to(top):
+                break
+            if (config := load_config(above)) != Config() or (above / CONFIG_FILE).exists():
+                return above if _holds_app(folder, config.app or "") else folder
+    return folder
+
+
+def _holds_app(folder: Path, reference: str) -> bool:
+    module = reference.partition(":")[0].replace(".", "/")
+    return bool(module) and any(
+        os.path.isfile(folder / start / f"{module}{end}")
+        for start in ("", "src")
+        for end in (".py", "/__init__.py")
+    )
+
+
 def _nearest_root(start: Path) -> Path:
     for folder in (start, *start.parents):
         if has_config(folder):
-            return folder
+            return owner_of(folder)
         if (folder / ".git").exists():
             break  # a config above the repository belongs to another project
     return start

@@ -29,7 +29,7 @@ class AssureResult(Record):
 
 
 def run(wanted: AssureInput, context: Context) -> AssureResult:
-    """Check each route's evidence (auth, CSRF, validation) against the policy: L1.
+    """Check each route's guards (auth, CSRF, validation) against the policy (L1).
 
     Lists what is required, found and missing, failing routes first.
     """

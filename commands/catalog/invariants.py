@@ -23,7 +23,7 @@ class InvariantsResult(Report, kw_only=True):
 
 
 def run(wanted: InvariantsInput, context: Context) -> InvariantsResult:
-    """L4: test every route on the isolated executor for crashes, broken contracts and open auth."""
+    """Test a throwaway copy of the app for crashes, broken contracts and open auth (L4)."""
     report = run_invariants(
         context.workspace,
         seed=wanted.seed,

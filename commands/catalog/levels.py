@@ -27,7 +27,7 @@ class Levels(Record):
 
 
 def run(wanted: LevelsInput, context: Context) -> Levels:
-    """The verification ladder, L0 to L4: what the app holds, and what each rung lacks."""
+    """Run the five levels of checks, L0 to L4, and say what the app lacks for the next."""
     top = LEVELS[-1] if wanted.min is None else wanted.min
     ascent = climb(context, LEVELS[: top + 1], wanted.seed)
     ascent.lints_only = wanted.lints_only

@@ -31,7 +31,7 @@ class ProveResult(Proof, kw_only=True):
 
 
 def run(wanted: ProveInput, context: Context) -> ProveResult:
-    """What a change touched, the gates run for those routes, and a verdict."""
+    """Find the routes that a change touches, and run the ladder's checks for them."""
     from ...ladder.proof.prove import prove
 
     proof = prove(climb(context, LEVELS, wanted.seed), wanted.since, wanted.min)

@@ -10,7 +10,9 @@ from .trials import Tally
 _AT_THE_DOOR = (401, 403, 404, 405, 406, 411, 413, 414, 415, 422, 429)
 _EXAMPLES = "Give it values that work under [invariants.examples], or seed the executor."
 _HEADERS = "Set `headers` under [invariants] to credentials that the executor accepts for it."
-_OTHER_ROLE = f"{_HEADERS} For another role, give that header under [invariants.examples]."
+_OTHER_ROLE = (
+    f"{_HEADERS} For another role or scheme, put its header in [invariants.examples]."
+)
 
 
 def gaps_in(
@@ -51,7 +53,8 @@ def _unreached(operation: Operation, tally: Tally) -> Gap:
     if tally.turns_away:
         is_login = operation.slots and not operation.is_authenticated
         fix = f"{_EXAMPLES} {_HEADERS}" if is_login else _HEADERS
-        fix = _OTHER_ROLE if operation.is_authenticated and {*tally.statuses} == {403} else fix
+        is_refused = operation.is_authenticated and {*tally.statuses} <= {401, 403}
+        fix = _OTHER_ROLE if is_refused else fix
         return Gap(operation.label, f"No request got past its auth. {answered}", fix)
     what = "No id was found for it." if 404 in tally.statuses else "No request got past validation."
     return Gap(operation.label, f"{what} {answered}", _EXAMPLES)

@@ -1,5 +1,11 @@
 """What a team meets on its first day with an app that it already has."""
 
+import sys
+
+from nifra.core.apps import choose_project
+
+from ..support.project import fastapi_app, invoke
+
 FACTORY = """
     from flask import Flask
     def create_app():
@@ -56,3 +62,40 @@ def test_a_table_without_its_prefix_is_not_silently_ignored(project):
     project.write({"pyproject.toml": '[capabilities]\naccept-writes = ["GET /"]'})
     done = project.run("capabilities", "check")
     assert (done.exit_code, "`tool.nifra.capabilities`" in done.stderr) == (2, True)
+
+
+def test_a_member_belongs_to_the_folder_whose_config_names_its_app(project, monkeypatch):
+    member = '[project]\nname = "api"\ndependencies = ["fastapi"]'
+    project.write({"pyproject.toml": "", ".git/HEAD": "", "backend/pyproject.toml": member})
+    project.write({"backend/api/__init__.py": "", "backend/api/main.py": fastapi_app("/")})
+    project.run("init", "--no-hook")
+    project.run("init-agents")
+    assert "several apps" not in (project.root / "AGENTS.md").read_text()
+    assert choose_project(project.root, "backend/api") == project.root
+    monkeypatch.chdir(project.root / "backend")
+    assert invoke("assure").exit_code == 0
+
+    project.write({"other/pyproject.toml": member})
+    assert choose_project(project.root, "other") == project.root / "other"
+
+
+def test_django_without_stubs_is_not_judged_by_its_source(project, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    models = """
+        from django.db import models
+        class Note(models.Model):
+            done = models.BooleanField(default=False)
+        Note.objects.all()
+        Note().done = True
+        len(1)
+    """
+    project.write({"manage.py": "", "notes.py": models})
+    assert [found["line"] for found in project.json("check")["diagnostics"]] == [6]
+
+
+def test_django_s_middleware_is_shown_where_the_settings_list_it(project):
+    settings = 'ROOT_URLCONF = "urls"\n\nMIDDLEWARE = ["django.middleware.csrf.CsrfViewMiddleware"]'
+    urls = 'from django.urls import path\nurlpatterns = [path("", lambda request: None)]'
+    project.write({"settings.py": settings, "urls.py": urls})
+    (found,) = project.json("assure")["routes"][0]["found"]
+    assert (found["kind"], found["file"], found["line"]) == ("csrf", "settings.py", 3)

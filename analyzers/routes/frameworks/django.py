@@ -36,7 +36,7 @@ from ..registry import (
 )
 from ..views import Operation, View, defined_verbs, listed_methods
 from .django_admin import own_patterns, site_of
-from .django_settings import has_settings, make_ready, setting
+from .django_settings import has_settings, make_ready, place_of_setting, setting
 from .shared import UUID, holding
 
 ANGLES = re.compile(r"<(?:(?P<converter>[^>:]+):)?(?P<name>[^>]+)>")
@@ -222,10 +222,11 @@ def new_site(m: Machine, source: Module, urlconf: Value) -> Router:
     options = Arguments(m, Place(source.path))
     site = new_router(Object(External("django.Site"), options), DJANGO, options, is_app=True)
     site.name, site.prefix = source.name, "/"
+    place = place_of_setting(m, source, "MIDDLEWARE")
     for item in m.items(setting(m, "MIDDLEWARE")) if has_settings(m) else ():
         if isinstance(m.read(item.value), str):
             middleware = m.read(import_string(options, item.value))
-            site.links.append(Link("middleware", middleware, options.place, None, item.conditions))
+            site.links.append(Link("middleware", middleware, place, None, item.conditions))
             if isinstance(middleware, Class):
                 site.edits_parameters |= find_in_class(m, middleware, "process_view") is not MISSING
     make_ready(options)

@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 from posixpath import dirname, join, normpath
 
+from ....core.diagnostics import Place
 from ...evaluation.arguments import Arguments
 from ...evaluation.classes import find_in_class, library_bases
 from ...evaluation.library import LIBRARY, LibraryClass
@@ -23,6 +24,9 @@ from ...evaluation.values import (
     as_default,
     library_key,
 )
+from ...python import nodes as n
+from ...python.text import last_name
+from ...python.walk import find_all
 
 _SETTINGS = "django settings"
 _DEFAULTS = {"DEBUG": False, "APPEND_SLASH": True, "MEDIA_URL": "", "STATIC_URL": None}
@@ -56,6 +60,13 @@ def setting(m: Machine, name: str) -> Value:
     if value is MISSING:
         value = _DEFAULTS.get(name, MISSING)
     return value if value is MISSING else as_default(m.force(value))
+
+
+def place_of_setting(m: Machine, settings: Module, name: str) -> Place:
+    """Where the module assigns it; its first line if it takes it from another."""
+    assignments = find_all(n.Assign, m.codebase.facts[settings.path].body)
+    lines = (node.line for node in assignments if name in map(last_name, node.targets))
+    return Place(settings.path, next(lines, 1))
 
 
 @LIBRARY.function("split_settings.include")

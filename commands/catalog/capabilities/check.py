@@ -16,7 +16,7 @@ class Checked(Record):
 
 
 def run(wanted: PagedInput, context: Context) -> Checked:
-    """Hold each route's effects against the lockfile, and find writes on GET."""
+    """Compare each route's effects with the lockfile, and find writes on GET."""
     with context.analysis() as analysis:
         found, gaps = by_cause(violations(analysis)), gaps_in(analysis)
     return Checked(not found, *page(found, wanted, context.budget), gaps.notes)

@@ -29,7 +29,7 @@ class Explanation(Record):
 
 
 def run(wanted: ExplainInput, context: Context) -> Explanation:
-    """The chain of calls from a route to each of its effects."""
+    """Show the chain of calls from a route to each of its effects."""
     with context.analysis() as analysis:
         profiles = profiles_of(analysis)
     effect = ""

@@ -27,7 +27,7 @@ class Diff(Record):
 
 
 def run(wanted: DiffInput, context: Context) -> Diff:
-    """Breaking and compatible changes of the app since a manifest, by default its own."""
+    """List the breaking and compatible API changes since a manifest, by default the app's."""
     root = context.workspace.root
     old = _named(wanted.base, root) if wanted.base else committed_manifest(root)
     new, problems = (_named(wanted.to, root), []) if wanted.to else current(context)[:2]

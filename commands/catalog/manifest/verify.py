@@ -17,7 +17,7 @@ class Verified(Record):
 
 
 def run(wanted: PagedInput, context: Context) -> Verified:
-    """Hold nifra.manifest.json against the source and the running router."""
+    """Compare nifra.manifest.json with the source and the running app."""
     from ....ladder.manifest.document import committed_manifest
     from ....ladder.manifest.verify import faults_of
 
