@@ -14,6 +14,7 @@ import xxhash
 from .atomic import write_atomically
 from .files import digest_of
 from .reading import read_bounded
+from .system.files import changed_at
 
 T = TypeVar("T")
 
@@ -40,7 +41,7 @@ def code_stamp(*folders: Path) -> bytes:
             for name in names:
                 if name.endswith(".py"):
                     status = os.stat(f"{folder}/{name}")
-                    stamps.append((name, status.st_size, status.st_ctime_ns))
+                    stamps.append((name, status.st_size, changed_at(status)))
     return digest_of([sys.version, sorted(stamps)])
 
 

@@ -20,7 +20,9 @@ class Codebase:
     def mentioning(self, text: bytes) -> list[str]:
         if text not in self.searches:
             files = self.snapshot.files
-            self.searches[text] = [path for path in self.facts if text in files[path].data]
+            holders = (paths for part, paths in self.searches.items() if part in text)
+            candidates = min(holders, key=len, default=self.facts)
+            self.searches[text] = [path for path in candidates if text in files[path].data]
         return [*self.searches[text]]
 
     def imports_of(self, path: str) -> list[tuple[Import, str | None]]:

@@ -40,7 +40,7 @@ class ExpressionLowering:
         return node.col_offset + 1
 
     def expr(self, node: Any) -> n.Expr:
-        kind = type(node)
+        kind: type = node.__class__
         if kind is ast.Name:  # these two are two thirds of all expressions
             return n.Name(node.id)
         if kind is ast.Attribute:

@@ -14,22 +14,23 @@ from .words import Words
 
 _encode = msgspec.msgpack.Encoder().encode
 _IN_FUNCTION = int(n.ImportContext.IN_FUNCTION)
-_SECRET_KEYS = ("api", "api_", "api-", "private_", "signing_", "encryption_", "master_", "admin_",
-                "auth_")  # fmt: skip
 # Each opens with a literal, which makes them together several times as fast as one expression.
 _SECRET_PARTS = [
-    *map(re.compile, ("pass(?:w|phrase)", "secret", "token", "jwt", "authorization")),
-    re.compile(f"key(?:{'|'.join(f'(?<={kind}key)' for kind in _SECRET_KEYS)})"),
+    *map(re.compile, (b"pass(?:w|phrase)", b"secret", b"token", b"jwt", b"authorization")),
+    re.compile(
+        b"key(?:(?<=apikey)|(?<=api[_-]key)|(?<=private_key)|(?<=signing_key)"
+        b"|(?<=encryption_key)|(?<=master_key)|(?<=admin_key)|(?<=auth_key))"
+    ),
 ]
 _IMPORT_FAILURES = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 
 
 def _lines_that_may_name_secrets(text: str) -> list[int]:
-    text = text.lower()
-    offsets = [found.start() for part in _SECRET_PARTS for found in part.finditer(text)]
+    data = text.encode().lower()
+    offsets = [found.start() for part in _SECRET_PARTS for found in part.finditer(data)]
     lines, line, previous = list[int](), 1, 0
     for at in sorted(offsets):
-        line += text.count("\n", previous, at)
+        line += data.count(b"\n", previous, at)
         previous = at
         lines.append(line)
     return lines

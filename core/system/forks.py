@@ -48,6 +48,7 @@ def forked(run: Callable[[int], bytes], tasks: int, workers: int) -> Iterator[tu
     finally:
         for process in processes:
             process.kill()
+        for process in processes:
             process.join()
         for pipe in assigned:
             pipe.close()
