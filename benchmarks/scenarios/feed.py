@@ -89,11 +89,11 @@ def cases(bench: Bench) -> list[Case]:
             times += client.milliseconds(range(0, 500, 2))
     without, with_feed = map(statistics.median, taken.values())
     added = with_feed - without
-    print(
-        f"\n- The median request: {without:.3f} ms on uvicorn alone, {with_feed:.3f} ms with the "
+    bench.notes.append(
+        f"The median request: {without:.3f} ms on uvicorn alone, {with_feed:.3f} ms with the "
         f"feed; {added:.3f} ms more ({_verdict(added < MOST_ADDED_MS)} under {MOST_ADDED_MS} ms)"
     )
-    _report_memory(fed.port, server, folder)
+    bench.notes.append(_memory_note(fed.port, server, folder))
 
     def verify(times: list[float]) -> None:
         command = [bench.nifra, "inspect", "--json", "--limit", "1"]
@@ -107,7 +107,7 @@ def cases(bench: Bench) -> list[Case]:
     ]
 
 
-def _report_memory(port: int, server: psutil.Process, folder: Path) -> None:
+def _memory_note(port: int, server: psutil.Process, folder: Path) -> str:
     """The first reading is taken once the feed is full."""
     megabytes: list[float] = []
     for first in range(0, 100_000, 20_000):
@@ -117,8 +117,8 @@ def _report_memory(port: int, server: psutil.Process, folder: Path) -> None:
         megabytes.append(sum(p.memory_info().rss for p in (server, *server.children())) / 1e6)
     is_flat = megabytes[-1] - megabytes[0] < MOST_GROWTH_MB
     log = (folder / ".nifra" / "dev-server.log").stat().st_size / 1e6
-    print(
-        f"- Memory of nifra and the app after each 20,000 requests, one in 100 failing: "
+    return (
+        f"Memory of nifra and the app after each 20,000 requests, one in 100 failing: "
         f"{', '.join(f'{size:.1f}' for size in megabytes)} MB ({_verdict(is_flat)} flat); "
         f"the log has {log:.1f} MB"
     )
