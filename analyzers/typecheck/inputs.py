@@ -58,6 +58,11 @@ class Inputs(msgspec.Struct):
                 self.listings[folder] = (None, _listing(names))
 
 
+def absolute(root: Path, path: str) -> str:
+    """A snapshot's path, as a trace has it."""
+    return os.path.join(root, path.replace("/", os.sep))
+
+
 def stamped(paths: Iterable[str], started: int) -> Inputs | None:
     """None when one of the files may have changed since the run started."""
     stamps = {path: stamp_of(path) for path in paths}
@@ -75,7 +80,7 @@ def traced(
     if any(worked and inputs.stamps[path] == ABSENT for path, worked in read.items()):
         return None
     for file in snapshot.files.values():
-        path = os.path.join(root, file.path)
+        path = absolute(root, file.path)
         if read.get(path) and not file.problem:
             if _content_digest(path) != file.digest or stamp_of(path) != inputs.stamps[path]:
                 return None

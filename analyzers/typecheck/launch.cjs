@@ -19,7 +19,11 @@ childProcess.execFileSync = (_program, args) => {
   process.exit(2);
 };
 
-function note(table, path, answer) {
+// As Python spells it: pyright writes a drive's letter in lower case.
+const spelt = (path) => path.replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+
+function note(table, given, answer) {
+  const path = spelt(given);
   if (path in table && String(table[path]) !== String(answer)) trace.unstable = true;
   table[path] = answer;
 }
@@ -69,7 +73,7 @@ function saveTrace() {
 }
 
 process.env.LC_ALL = "en-us"; // pyright translates its messages
-module.exports = { folder, pyright, saveTrace, start: () => require(pyright) };
+module.exports = { folder, pyright, saveTrace, spelt, start: () => require(pyright) };
 if (require.main === module) {
   process.on("exit", saveTrace);
   require(pyright);

@@ -2,6 +2,7 @@
 "use strict";
 const path = require("path");
 const { isProxy } = require("util").types;
+const { spelt } = require("./launch.cjs");
 
 let seesProtocols = false;
 const asked = new WeakMap(); // by source file: the names that other modules have looked for in it
@@ -95,7 +96,7 @@ function withImporters(files) {
 }
 
 function pathOf(file) {
-  return file.uri.getFilePath();
+  return spelt(file.uri.getFilePath());
 }
 
 function isLibrary(file) {

@@ -3,7 +3,7 @@
 // pyright's internals are not as expected, it is a plain run that writes no such file.
 "use strict";
 const fs = require("fs");
-const { folder, pyright, saveTrace, start } = require("./launch.cjs");
+const { folder, pyright, saveTrace, spelt, start } = require("./launch.cjs");
 const {
   describeModules, findsCycles, isLibrary, isObserved, observeAll, pathOf,
 } = require("./observe.cjs");
@@ -22,7 +22,7 @@ function wrap({ AnalyzerService, SourceFile }) {
   if (SourceFile && skipped.size) {
     const { isCheckingRequired } = SourceFile.prototype;
     SourceFile.prototype.isCheckingRequired = function () {
-      return isCheckingRequired.call(this) && !skipped.has(this.getUri().getFilePath());
+      return isCheckingRequired.call(this) && !skipped.has(spelt(this.getUri().getFilePath()));
     };
   }
 }

@@ -14,7 +14,7 @@ from ...core.files import Snapshot, SourceFile
 from ...core.stamps import stamp_of
 from ...core.workspace import Workspace
 from . import failures
-from .inputs import Trace
+from .inputs import Trace, absolute
 from .programs import find_node, find_pyright
 from .report import TypecheckResult, name_the_interpreter, parse_output, problems_in
 from .search_path import SearchPath, search_path_of
@@ -67,7 +67,7 @@ class Plan(NamedTuple):
         return Child(command, cwd=self.root, env=env, **options)
 
     def untraced(self, scratch: Path) -> tuple[str, ...]:
-        return str(scratch), f"{self.pyright.parent}/"  # the key covers both
+        return str(scratch), f"{self.pyright.parent}{os.sep}"  # the key covers both
 
     def trace_in(self, scratch: Path) -> Trace | None:
         with suppress(OSError, ValueError, msgspec.DecodeError):
@@ -89,7 +89,7 @@ class Plan(NamedTuple):
             error = error or failures.stopped(finished.status, stderr, seconds)
             return TypecheckResult([], error.cause, error.remedy)
         sources = sources_in(snapshot)
-        unread = [path for path in sources if not trace.read.get(os.path.join(self.root, path))]
+        unread = [path for path in sources if not trace.read.get(absolute(self.root, path))]
         if not output.summary.files_analyzed or len(unread) == len(sources):
             error = error or failures.checked_nothing(self._settings_file())
         elif unread and self.settings is None:
@@ -128,10 +128,10 @@ def sources_in(snapshot: Snapshot) -> list[str]:
 
 
 def absolute_sources(root: Path, snapshot: Snapshot) -> dict[str, SourceFile]:
-    return {os.path.join(root, path): snapshot.files[path] for path in sources_in(snapshot)}
+    return {absolute(root, path): snapshot.files[path] for path in sources_in(snapshot)}
 
 
-def scratch_folder() -> AbstractContextManager[Path]:
+def scratch_folder(near: Path | None = None) -> AbstractContextManager[Path]:
     from ...core import scratch  # a cached answer does not pay for it
 
-    return scratch.scratch_folder("pyright")
+    return scratch.scratch_folder("pyright", near=near)

@@ -74,6 +74,8 @@ def problems_in(output: Output, root: Path, snapshot: Snapshot) -> list[TypeProb
 
     problems: list[TypeProblem] = []
     for found in output.general_diagnostics:
+        if Path(found.file).drive.upper() != root.drive.upper():
+            continue
         name = Path(os.path.relpath(found.file, root)).as_posix()
         is_stub = name.endswith(".pyi") and not name.startswith("../")
         if found.severity == "error" and (name in snapshot.files or is_stub):

@@ -1,6 +1,5 @@
 """What one run of pyright leaves for the next, which then checks only what an edit can reach."""
 
-import os
 from collections.abc import Set
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from ...core.files import Snapshot, SourceFile, read_source
-from .inputs import Inputs, Trace
+from .inputs import Inputs, Trace, absolute
 from .plan import absolute_sources
 from .reach import Module, Outlines, cut_off, importers_of, reach_of, renames_others
 from .report import TypeProblem
@@ -60,9 +59,9 @@ class Resumption(NamedTuple):
         return msgspec.structs.replace(trace, read=read | trace.read)
 
     def all_problems(self, found: list[TypeProblem]) -> list[TypeProblem]:
-        skipped = {Path(os.path.relpath(path, self.root)).as_posix() for path in self.skipped}
-        problems = [problem for problem in found if problem.file not in skipped]
-        problems += (problem for problem in self.earlier.problems if problem.file in skipped)
+        skipped = self.skipped
+        problems = [p for p in found if absolute(self.root, p.file) not in skipped]
+        problems += (p for p in self.earlier.problems if absolute(self.root, p.file) in skipped)
         return sorted(problems, key=msgspec.structs.astuple)
 
     def widened(self, observed: Observed | None) -> "Resumption | None":
@@ -146,4 +145,4 @@ def _may_name(path: str, names: Set[str]) -> bool:
 
 
 def _digests(root: Path, snapshot: Snapshot) -> dict[str, bytes]:
-    return {os.path.join(root, file.path): file.digest for file in snapshot.files.values()}
+    return {absolute(root, file.path): file.digest for file in snapshot.files.values()}

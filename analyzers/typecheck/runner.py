@@ -97,7 +97,7 @@ class Typecheck:
         """A new process, which leaves out what an earlier one has settled."""
         from .resume import Checkpoint, Observed, resume
 
-        scratch = self._cleanup.enter_context(scratch_folder())
+        scratch = self._cleanup.enter_context(scratch_folder(plan.root))
         identity = plan.identity(self._snapshot, scratch)
         started = time.time_ns()
         this = run or resume(

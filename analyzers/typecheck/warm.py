@@ -109,7 +109,7 @@ class WarmPyright:
     def _start(self, plan: Plan, snapshot: Snapshot) -> None:
         self.close()
         with ExitStack() as cleanup:
-            self.scratch = cleanup.enter_context(scratch_folder())
+            self.scratch = cleanup.enter_context(scratch_folder(plan.root))
             self._identity = plan.identity(snapshot, self.scratch)
             self._child = cleanup.enter_context(
                 plan.launch(
