@@ -57,7 +57,8 @@ def write_change(root: Path, path: Path, old: str, new: str) -> FileChange:
         write_atomically(path, new.encode())
     except OSError as error:
         raise NifraError(
-            f"{name} cannot be written: {error.strerror}.", "Make its folder writable."
+            f"{name} cannot be written: {error.strerror}.",
+            "Make its folder writable, and check the free space.",
         ) from None
     return FileChange(name, change)
 

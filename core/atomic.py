@@ -2,12 +2,17 @@
 
 import errno
 import os
+import re
 import stat
+import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .system.files import AS_IT_IS, copy_access, give_name, open_unnamed
+
+_LONGEST_STEM = 50
+_ABANDONED_AFTER_SECONDS = 10
 
 
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -28,7 +33,10 @@ def _draft(path: Path, data: bytes, durable: bool) -> Generator[Callable[[], Non
     """Where it can, it has no name while it is written, so that a kill leaves no litter."""
     target = os.path.realpath(path)
     folder, name = os.path.split(target)
-    scratch = os.path.join(folder, f".{name[:50]}.{os.urandom(6).hex()}.tmp")
+    stem = f".{name[:_LONGEST_STEM]}."
+    scratch = os.path.join(folder, f"{stem}{os.urandom(6).hex()}.tmp")
+    if durable:
+        _remove_abandoned(folder, stem)
     old = _status_of(target)
     unnamed = open_unnamed(folder)
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | AS_IT_IS
@@ -51,6 +59,16 @@ def _draft(path: Path, data: bytes, durable: bool) -> Generator[Callable[[], Non
     finally:
         with suppress(OSError):
             os.unlink(scratch)
+
+
+def _remove_abandoned(folder: str, stem: str) -> None:
+    """Drafts of this file, by a nifra that was killed between naming one and renaming it."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.startswith(stem) and re.fullmatch(r"[0-9a-f]{12}\.tmp", name[len(stem) :]):
+                path = os.path.join(folder, name)
+                if time.time() - os.stat(path).st_mtime > _ABANDONED_AFTER_SECONDS:
+                    os.unlink(path)
 
 
 def _status_of(target: str) -> os.stat_result | None:

@@ -2,12 +2,13 @@
 
 import io
 import os
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from .errors import NifraError
-from .reading import decode_marked
+from .reading import MAX_SETTINGS_BYTES, decode_marked
 
 _OWN_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
@@ -49,18 +50,40 @@ def _readable(paths: list[Path]) -> list[str]:
 
 
 def _read(path: Path) -> str:
-    text = decode_marked(path.read_bytes(), errors="replace")
+    with open(path, "rb") as file:  # --env-file may name a pipe
+        data = file.read(MAX_SETTINGS_BYTES + 1)
+    if len(data) > MAX_SETTINGS_BYTES:  # passed over, its secrets would not be redacted
+        raise _too_large(f"{path.name} is")
+    text = decode_marked(data, errors="replace")
     return text.replace("\r\n", "\n").replace("\0", "")
 
 
 def _values_in(texts: list[str], *, interpolate: bool = True) -> dict[str, str]:
     if not texts:
         return {}
-    from dotenv.main import resolve_variables
     from dotenv.parser import parse_stream
 
     lines = (line for text in texts for line in parse_stream(io.StringIO(text)))
     pairs = [(n.key, n.value) for n in lines if n.key and "=" not in n.key and n.value is not None]
-    if not interpolate:
-        return dict(pairs)
-    return {name: value or "" for name, value in resolve_variables(pairs, override=False).items()}
+    return _expanded(pairs) if interpolate else dict(pairs)
+
+
+def _expanded(pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """As python-dotenv does it, with a limit: a few lines of `A=${A}${A}` would fill the memory."""
+    from dotenv.variables import parse_variables
+
+    values: dict[str, str] = {}
+    known, size = ChainMap(dict(os.environ), values), 0
+    for name, value in pairs:
+        pieces = [atom.resolve(known) for atom in parse_variables(value)]
+        if (size := size + sum(map(len, pieces))) > MAX_SETTINGS_BYTES:
+            raise _too_large(f"With `{name[:100]}` expanded, the values of the .env files are")
+        values[name] = "".join(pieces)
+    return values
+
+
+def _too_large(subject: str) -> NifraError:
+    return NifraError(
+        f"{subject} larger than the limit of {MAX_SETTINGS_BYTES // 1_000_000} MB.",
+        "Keep large values in files of their own, and name those.",
+    )

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from .system.files import changed_at
+
 Stamp = tuple[int, int, int]
 """The time of the last change in nanoseconds, the size, and the inode."""
 
@@ -11,12 +13,11 @@ _SECOND = 1_000_000_000
 
 
 def stamp_of(path: str | Path) -> Stamp:
-    """Uses ctime, which no tool can set back."""
     try:
         status = os.stat(path)
     except OSError:
         return ABSENT
-    return status.st_ctime_ns, status.st_size, status.st_ino % 2**64
+    return changed_at(status), status.st_size, status.st_ino % 2**64
 
 
 def is_settled(stamp: Stamp, started: int) -> bool:

@@ -17,6 +17,7 @@ from ..core.cache import STATE_FOLDER, state_folder
 from ..core.config import DevDatabase
 from ..core.diagnostics import Record
 from ..core.errors import NifraError
+from ..core.reading import read_bounded
 from ..core.redaction import MASK, Redactor
 from ..core.system import require_posix
 from ..core.system.files import lock, open_private
@@ -150,7 +151,8 @@ def _explaining() -> Generator[None]:
     except OSError as error:
         raise NifraError(
             f"{STATE_FOLDER}/{LOG} cannot be used: {error.strerror}.",
-            "Every call is recorded there: make it a plain file of your own, or remove it.",
+            "Every call is recorded there: check the free space, and make it a plain file of your"
+            " own or remove it.",
         ) from None
 
 
@@ -160,7 +162,7 @@ def entries(root: Path) -> list[Entry]:
     for name in (OLDER_LOG, LOG):
         lines: list[bytes] = []
         with _explaining(), suppress(FileNotFoundError):
-            lines = (root / STATE_FOLDER / name).read_bytes().splitlines()
+            lines = read_bounded(root / STATE_FOLDER / name, 100 * ROTATES_AT).splitlines()
         for line in lines:
             with suppress(msgspec.DecodeError, UnicodeError):
                 found.append(msgspec.json.decode(line, type=Entry))

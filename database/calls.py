@@ -79,6 +79,8 @@ def _ask(
             data = msgspec.msgpack.encode(request)
         except UnicodeError:
             raise Refused(Code.CONFIG, "A name, a path or the URL is not UTF-8.") from None
+        except OverflowError:
+            raise Refused(Code.QUERY_FAILED, "The offset or the limit is too large.") from None
         assert child.process.stdin
         with suppress(BrokenPipeError), child.process.stdin as pipe:
             pipe.write(data)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ..core.cache import code_stamp
 from ..core.errors import NifraError
+from ..core.stamps import stamp_of
 from ..fixes.planning import describe_error
 from .definition import Rule
 
@@ -71,5 +72,5 @@ def _load(name: str, target: str) -> Pack:
         raise NifraError(f"The rule pack {name} declares no rule in `{target}`.", remedy)
     top = sys.modules[target.partition(".")[0]]
     folders = [Path(folder) for folder in getattr(top, "__path__", ())]
-    stamp = code_stamp(*folders) if folders else os.stat(top.__file__ or "").st_ctime_ns
+    stamp = code_stamp(*folders) if folders else stamp_of(top.__file__ or "")
     return Pack(name, rules, stamp)

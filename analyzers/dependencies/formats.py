@@ -15,7 +15,7 @@ from ...core.walks import texts_in
 
 Files = dict[str, SourceFile]
 
-_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(\\#-])")
+_REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*+(?:\[([^\]]*)\])?\s*+(?:$|[<>=!~;@(\\#-])")
 _REQUIREMENTS_FILE = re.compile(r"(^|/)(requirements/[^/]+|[^/]*requirements[^/]*)\.(txt|in)$")
 _FOR_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|test|doc|lint|ci\b|local|typing)")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")

@@ -41,7 +41,8 @@ def read_log(root: Path) -> bytes | None:
 
 def is_locked(root: Path) -> bool:
     """Whether a server runs for this project, answering or not."""
-    with suppress(OSError), open(root / STATE_FOLDER / _LOCK, "rb") as file:
+    path = root / STATE_FOLDER / _LOCK
+    with suppress(OSError), open(os.open(path, os.O_RDONLY | AS_IT_IS), "rb") as file:
         try:
             lock(file.fileno(), shared=True)
         except BlockingIOError:

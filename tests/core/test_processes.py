@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,48 @@ def test_a_missing_program_raises_and_leaks_nothing(tmp_path: Path) -> None:
     with pytest.raises(FileNotFoundError):
         run([tmp_path / "absent"], seconds=1, cwd=tmp_path)
     assert len(os.listdir("/dev/fd")) == before
+
+
+DAEMON = """
+import os, time
+time.sleep(0.3)
+if os.fork() == 0:
+    os.setsid()
+    if pid := os.fork():
+        open("pids.tmp", "w").write(str(pid))
+        os.rename("pids.tmp", "pids")
+    else:
+        os.execve("/bin/sleep", ["sleep", "60"], {})
+else:
+    os.wait()
+"""
+
+
+def test_a_daemon_that_left_the_group_is_killed(tmp_path: Path) -> None:
+    assert run([sys.executable, "-c", DAEMON], seconds=30, cwd=tmp_path).status == 0
+    assert all_end(started(tmp_path))
+
+
+def test_a_killed_parent_leaves_neither_a_daemon_nor_its_scratch_folder(tmp_path: Path) -> None:
+    code = f"""
+import sys
+from nifra.core.processes import Child
+from nifra.core.scratch import scratch_folder
+with scratch_folder("test") as folder:
+    (folder / "file").touch()
+    child = Child([sys.executable, "-c", {DAEMON!r}], cwd=".")
+    sys.stdin.read()
+"""
+    temporary = tmp_path / "é $(x) *"
+    temporary.mkdir()
+    options = {"stdin": subprocess.PIPE, "env": os.environ | {"TMPDIR": str(temporary)}}
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, **options) as parent:
+        pids = started(tmp_path)
+        assert os.listdir(temporary)
+        parent.kill()
+    assert all_end(pids)
+    for _ in range(1000):
+        if not os.listdir(temporary):
+            break
+        time.sleep(0.02)
+    assert os.listdir(temporary) == []
