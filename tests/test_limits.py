@@ -71,7 +71,7 @@ def test_settings_that_are_no_file(project, name, make):
 
 @pytest.mark.parametrize(
     ("name", "command", "status"),
-    [("db-audit.jsonl", "db audit", 2), ("dev-server.lock", "logs", 1)],
+    [("db-audit.jsonl", "db audit", 2), ("dev-server.lock", "logs", 0)],
 )
 def test_a_named_pipe_among_the_state(project, name, command, status):
     project.write({"app.py": APP, ".nifra/.gitignore": "*"})

@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -122,8 +121,4 @@ with scratch_folder("test") as folder:
         assert os.listdir(temporary)
         parent.kill()
     assert all_end(pids)
-    for _ in range(1000):
-        if not os.listdir(temporary):
-            break
-        time.sleep(0.02)
-    assert os.listdir(temporary) == []
+    until(lambda: not os.listdir(temporary))
