@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.files import NEVER_SOURCE
+from ..core.files import NEVER_SOURCE, is_environment
 from ..core.stamps import Stamp, stamp_of
 
 _SOURCE = re.compile(
@@ -55,5 +55,5 @@ def _listed(folder: str, wanted: re.Pattern[str]) -> tuple[list[str], list[str]]
             if not entry.is_dir(follow_symlinks=False):
                 files += [entry.path] if wanted.fullmatch(entry.name) else []
             elif entry.name[0] != "." and entry.name not in NEVER_SOURCE:
-                folders += [] if os.path.exists(f"{entry.path}/pyvenv.cfg") else [entry.path]
+                folders += [] if is_environment(Path(entry.path)) else [entry.path]
     return files, folders
