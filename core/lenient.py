@@ -9,6 +9,7 @@ from typing import Any
 
 from .config import parse_toml, table_at
 from .files import read_source
+from .reading import decode_marked
 
 # What is never closed runs to the end of the text, which is then searched only once.
 _STRING = r'("(?:\\.|[^"\\])*+"?)'
@@ -17,9 +18,7 @@ _COMMENT, _TRAILING_COMMA = r"//[^\n]*|/\*.*?(?:\*/|\Z)", r",(?=\s*[\]}])"
 
 def decoded(data: bytes) -> str:
     """With plain line ends, and without a byte order mark."""
-    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell writes UTF-16
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode_marked(data, "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def text_at(path: str | Path) -> str:

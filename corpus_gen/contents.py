@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..analyzers.typecheck.inputs import Inputs, stamped
-from ..core.files import NEVER_SOURCE, digest_of, is_environment, read_source, unignored
+from ..core.files import NEVER_SOURCE, digest_of, is_foreign_folder, read_source, unignored
 from ..core.lenient import names_at, text_at
 from ..core.stamps import stamp_of
 
@@ -86,7 +86,7 @@ def working_contents(folder: str, exclude: tuple[str, ...] = ()) -> Contents:
 def _walk(root: Path, exclude: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
     folders, files = [str(root)], dict[str, str]()
     with suppress(OSError, ValueError):
-        for entry in unignored(root, exclude, lambda p: p != root and _is_foreign(p), hidden=True):
+        for entry in unignored(root, exclude, _is_foreign, hidden=True):
             if os.path.isdir(entry):
                 folders.append(str(entry))
             elif (name := entry.relative_to(root).as_posix()).isprintable():
@@ -96,10 +96,6 @@ def _walk(root: Path, exclude: tuple[str, ...]) -> tuple[list[str], dict[str, st
 
 def _is_foreign(path: Path) -> bool:
     name = path.name
-    if name in NEVER_SOURCE or name.endswith(".egg-info") or (name[0] == "." and name != ".agents"):
+    if name.endswith(".egg-info") or (name[0] == "." and name != ".agents"):
         return True
-    if not os.path.isdir(path):
-        return _WANTED.fullmatch(name) is None
-    if name in ("build", "dist") and not os.path.exists(f"{path}/__init__.py"):
-        return any(path.with_name(n).exists() for n in ("pyproject.toml", "setup.py"))
-    return is_environment(path)
+    return is_foreign_folder(path) if os.path.isdir(path) else _WANTED.fullmatch(name) is None
