@@ -14,11 +14,11 @@ test: setup
 	@.ci/programs
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
-# The variable keeps pyright's wrapper from looking for updates online.
+# nifra checks itself. That runs strict pyright on the source, as [tool.pyright] says.
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PYRIGHT_PYTHON_IGNORE_WARNINGS=1 $(BIN)/pyright --pythonpath $(BIN)/python
+	$(BIN)/nifra check --strict
 	$(BIN)/lint-imports
 
 # Typechecks the manual's examples; the second run shows that the first one's bytes are repeatable.
@@ -34,6 +34,7 @@ release: corpus
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(ARGS)
+	$(BIN)/python benchmarks/chart.py
 
 # Pins what is new in pyproject.toml, for every supported Python. ARGS=--upgrade moves all pins.
 constraints: $(BIN)/pip
