@@ -21,6 +21,7 @@ _OUTCOMES = {
     "addError": "failed",
     "addSubTest": "failed",
 }
+_WITH_AN_ERROR = ("addFailure", "addError", "addSubTest")
 
 
 def run_django(operations: Operations, manage: str, tests: list[str], match: str) -> int:
@@ -64,7 +65,7 @@ def _report_to(operations: Operations) -> None:
 
         def observed(result: Any, test: Any, *details: Any) -> None:
             if hook != "addSubTest" or details[-1]:
-                raised = details[-1] if details and isinstance(details[-1], tuple) else None
+                raised = details[-1] if hook in _WITH_AN_ERROR else None
                 event = _event(operations, test, _OUTCOMES[hook], raised)
                 operations.channel.send(kind="event", value=event)
             original(result, test, *details)

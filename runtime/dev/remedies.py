@@ -204,7 +204,7 @@ _REMEDIES = (
      "Set SECRET_KEY from an environment variable."),
     ("HOST", r"^DisallowedHost",
      "Django does not accept this Host header.",
-     "Add the host to ALLOWED_HOSTS in the development settings."),
+     "Open it under a name in ALLOWED_HOSTS, such as localhost, or add this host there."),
     ("APPS_NOT_READY", r"^AppRegistryNotReady|settings are not configured",
      "Models or settings are used before Django is set up.",
      "Import them after `get_wsgi_application()` or `django.setup()`, never in an `__init__.py`."),
