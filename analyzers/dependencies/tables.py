@@ -15,8 +15,9 @@ STANDARD = sys.stdlib_module_names | {
     sndhdr spwd sunau telnetlib test uu xdrlib""".split()  # noqa: SIM905
 }
 
-# Modules that a server or a tool supplies to the code that it runs.
-SUPPLIED = frozenset({"uwsgi", "uwsgidecorators", "mod_wsgi", "pip", "js", "pyodide"})
+# Modules that a server or a tool supplies to the code that it runs. nifra does so to a rule pack,
+# which must not declare it: that would install whoever holds the name on PyPI.
+SUPPLIED = frozenset({"uwsgi", "uwsgidecorators", "mod_wsgi", "pip", "js", "pyodide", "nifra"})
 
 # Packages that several distributions share: the next part of the name decides.
 NAMESPACES = frozenset({
@@ -49,7 +50,7 @@ PROVIDERS = _table("""
     magic: python-magic python-magic-bin; markdown_it: markdown-it-py; memcache: python-memcached
     model_utils: django-model-utils; mpl_toolkits: matplotlib; mptt: django-mptt
     multipart: python-multipart multipart; MySQLdb: mysqlclient; nacl: pynacl; nats: nats-py
-    mysql: mysql-connector-python mysql-connector; ninja: django-ninja; nifra: nifra-toolkit
+    mysql: mysql-connector-python mysql-connector; ninja: django-ninja
     oauth2_provider: django-oauth-toolkit; odf: odfpy; onelogin: python3-saml; OpenSSL: pyopenssl
     opensearchpy: opensearch-py; osgeo: gdal; paho: paho-mqtt; pdfminer: pdfminer-six
     phonenumber_field: django-phonenumber-field; phonenumbers: phonenumbers phonenumberslite
