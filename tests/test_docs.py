@@ -77,6 +77,14 @@ def test_commands_in_prose_exist(page):
             assert flags <= {*known, "--help"}, span.content
 
 
+@each_page
+def test_source_files_in_prose_exist(page):
+    folders = {path.parent.name for path in ROOT.glob("*/__init__.py")} | {"benchmarks", "docs"}
+    for span in inline(page, "code_inline"):
+        path = re.fullmatch(r"(\w+)/[a-z_/.-]*", span.content)  # capitals mark a placeholder
+        assert not path or path[1] not in folders or (ROOT / span.content).exists()
+
+
 def test_the_index_lists_every_page():
     listed = {link.attrs["href"] for link in inline(DOCS / "README.md", "link_open")}
     assert {page.name for page in DOCS.glob("*.md")} - listed == {"README.md"}
