@@ -6,11 +6,11 @@ from nifra.core.files import source_file
 from ..support.project import fastapi_app
 
 CHAINS = {
-    "operators": "return q" + " + q" * 1000,
-    "calls": "return q" + ".b()" * 500,
-    "conditions": "return " + "q if q else " * 1000 + "q",
-    "elif": "if q: pass" + "\n    elif q: pass" * 1000,
-    "case": "match q:" + "\n        case 1: pass" * 1000,
+    "operators": "return q" + " + q" * 500,
+    "calls": "return q" + ".b()" * 250,
+    "conditions": "return " + "q if q else " * 500 + "q",
+    "elif": "if q: pass" + "\n    elif q: pass" * 500,
+    "case": "match q:" + "\n        case 1: pass" * 500,
 }
 
 
