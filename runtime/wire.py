@@ -13,7 +13,7 @@ from .records import Request
 MOST_BODY_BYTES = 1_000_000
 STREAM_SECONDS = 3.0
 
-_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HTTP_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _KEPT_IN_A_URL = "%/?:@!$&'()*+,;=[]"
 
 
@@ -58,7 +58,7 @@ def response_from(reply: dict[str, Any]) -> Response:
 
 
 def check_request(request: Request) -> None:
-    if not _TOKEN.fullmatch(request.method):
+    if not HTTP_TOKEN.fullmatch(request.method):
         raise NifraError(f"`{request.method[:80]}` is no HTTP method.", "Give one such as GET.")
     if not request.path.startswith("/"):
         raise NifraError(
@@ -68,7 +68,7 @@ def check_request(request: Request) -> None:
     if request.body is not None and request.form is not None:
         raise NifraError("A request has both `body` and `form`.", "Give one of them.")
     for name, value in request.headers.items():
-        if not _TOKEN.fullmatch(name) or re.search(r"[\r\n\0]", value):
+        if not HTTP_TOKEN.fullmatch(name) or re.search(r"[\r\n\0]", value):
             raise NifraError(
                 f"The header `{name[:80]}` cannot be sent.",
                 "Keep spaces and colons out of its name, and line breaks out of its value.",

@@ -5,8 +5,10 @@ import re
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from ...analyzers.contracts.model import FORM, MULTIPART, PATH_PARAMETER
 from ...runtime.records import Request
-from .operations import FORM, MULTIPART, PARAMETER, Operation
+from ...runtime.wire import HTTP_TOKEN
+from .operations import Operation
 from .quotes import MALFORMED, Quote
 from .records import Input
 from .regexes import matches
@@ -17,7 +19,6 @@ _PLAIN = {
     "header": re.compile(r"[!-~]([ -~]*[!-~])?"),
     "cookie": re.compile(r"[\w!#$%&'*+./:@^|~-]+", re.ASCII),
 }
-_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def can_send(operation: Operation, given: Input) -> bool:
@@ -28,7 +29,9 @@ def can_send(operation: Operation, given: Input) -> bool:
     for source, plain in _PLAIN.items():
         for name, value in members(given.get(source)):
             text = "quoted" if Quote.parse(value) else as_text(value)
-            if not (_is_scalar(value) and plain.fullmatch(text) and _TOKEN.fullmatch(str(name))):
+            if not (
+                _is_scalar(value) and plain.fullmatch(text) and HTTP_TOKEN.fullmatch(str(name))
+            ):
                 return False
     fields = members(given.get("query"))
     body = given.get("body", ABSENT)
@@ -71,7 +74,7 @@ def _escaped(value: Any) -> str:
 
 
 def target_of(operation: Operation, given: Input) -> str:
-    path = PARAMETER.sub(lambda found: _escaped(given["path"][found[1]]), operation.path)
+    path = PATH_PARAMETER.sub(lambda found: _escaped(given["path"][found[1]]), operation.path)
     query = "&".join(f"{_escaped(k)}={_escaped(v)}" for k, v in _pairs(given.get("query")))
     return f"{path}?{query}" if query else path
 

@@ -10,6 +10,7 @@ from ...core.config import Invariants
 from ...core.errors import NifraError
 from ...core.lifetime import Cancellation
 from ...core.scratch import scratch_folder
+from ...core.walks import with_texts
 from ...runtime.app import RunningApp
 from ...runtime.launch import Launch
 from ...runtime.transcript import redacted_problem
@@ -21,7 +22,7 @@ from .encoding import can_send, request_of
 from .operations import Operation
 from .quotes import Quote, answers_quoted, expanded
 from .records import Call, Input
-from .trees import ABSENT, at, nodes, with_texts
+from .trees import ABSENT, at, nodes
 
 _START_REMEDY = (
     "`nifra run --app` with its name shows more. Give it what it needs with --env-file,"

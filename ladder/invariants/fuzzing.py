@@ -13,6 +13,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import HypothesisException
 from platformdirs import user_cache_path
 
+from ...analyzers.contracts.choices import ANY_KIND
 from ...analyzers.contracts.model import Schema
 from .cases import Case
 from .operations import Operation
@@ -87,8 +88,8 @@ def _of_choice(operation: Operation, kind: str, one: Schema, name: str, depth: i
         return _numbers(kind, one)
     if kind == "boolean":
         return st.booleans()
-    if kind in ("string", "any value"):
-        return _texts(one, name) | st.integers() if kind == "any value" else _texts(one, name)
+    if kind in ("string", ANY_KIND):
+        return _texts(one, name) | st.integers() if kind == ANY_KIND else _texts(one, name)
     if kind == "null" or depth >= _DEEPEST or "prefixItems" in one:
         return usual
     if kind == "array":

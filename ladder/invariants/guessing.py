@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...analyzers.contracts.choices import ANY_KIND
 from .encoding import as_text
 from .executor import Exchange
 from .judge import got_through, is_turned_away
@@ -109,7 +110,7 @@ def _changes(
 def _options(operation: Operation, slot: Slot) -> Iterator[Any]:
     samples = operation.samples
     kinds, schema = samples.kinds(slot.schema), samples.choices(slot.schema)[0][1]
-    is_any = "any value" in kinds
+    is_any = ANY_KIND in kinds
     yield samples.sample(slot.schema, slot.name)
     yield from constants_for(operation, slot, own=True)
     yield from listed_in(schema)[:10]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...analyzers.contracts.choices import ANY_KIND
 from ...analyzers.contracts.model import shape_of
 from .executor import Exchange
 from .operations import Operation
@@ -111,7 +112,7 @@ def quotes_for(operation: Operation, slot: Slot, answer: Exchange) -> list[Quote
 def _fits(value: Any, kinds: set[str]) -> bool:
     if value is None or isinstance(value, bool | float) or is_holder(value) or value == "":
         return False
-    takes_text = not kinds.isdisjoint(("string", "any value"))
+    takes_text = not kinds.isdisjoint(("string", ANY_KIND))
     return takes_text or (not kinds.isdisjoint(("integer", "number")) and str(value).isdecimal())
 
 

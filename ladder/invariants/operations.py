@@ -1,30 +1,33 @@
 """The routes to test: what the executor serves, with its contract and what the source adds."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ...analyzers.contracts.model import JSON, Contract, Contracts, Schema, operation_key, shape_of
+from ...analyzers.contracts.model import (
+    PATH_PARAMETER,
+    Contract,
+    Contracts,
+    Schema,
+    operation_key,
+    shape_of,
+)
 from ...core.config import Invariants
 from ..manifest.router import Running
 from .constants import Hint
 from .facts import Facts, RouteFacts
+from .inputs import add_reads, guessed_media_type, request_schema
 from .records import Gap
-from .samples import Samples, Slot, inside
+from .samples import Samples, Slot
 
 if TYPE_CHECKING:
     from .validation import Validators
 
-PARAMETER = re.compile(r"\{([^}]*)\}")
-FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _OWN_HEADERS = ("host", "content-type", "content-length", "accept", "cookie", "authorization")
-_NUMERIC = re.compile(r"(^|_)(count|limit|offset|page|size|qty|quantity|amount|price|age)$")
-_FILE: Schema = {"type": "string", "format": "binary"}
 
 
 @dataclass(eq=False)
@@ -61,7 +64,7 @@ class Operation:
 
     @cached_property
     def parameters(self) -> list[str]:
-        return PARAMETER.findall(self.path)
+        return PATH_PARAMETER.findall(self.path)
 
     @cached_property
     def samples(self) -> Samples:
@@ -140,14 +143,14 @@ def _operation(
     contract = document.operations[key] if document else route.contract or Contract()
     contract = Contract(contract.parameters) if method == "WS" else contract
     named = document.schemas if document else schemas
-    path = PARAMETER.sub(lambda found: f"{{{found[1].partition(':')[0]}}}", route.path)
+    path = PATH_PARAMETER.sub(lambda found: f"{{{found[1].partition(':')[0]}}}", route.path)
     fixed = {*_OWN_HEADERS, *map(str.lower, config.headers)}
-    promised = _request_schema(path, contract, fixed)
-    guessed = _request_schema(path, contract, fixed)
-    media_type = contract.body.media_type if contract.body else _guessed_media_type(route)
+    promised = request_schema(path, contract, fixed)
+    guessed = request_schema(path, contract, fixed)
+    media_type = contract.body.media_type if contract.body else guessed_media_type(route)
     # A document's names never end as those from the source do, such as `Item.input`.
     named = {**schemas, **named}
-    _add_reads(guessed["properties"], method, route, fixed, Samples(named))
+    add_reads(guessed["properties"], method, route, fixed, Samples(named))
     is_authenticated = contract.secured or method in route.authenticated
     promised = promised if (document or route.is_enforced) and method != "WS" else {}
     return Operation(
@@ -164,85 +167,6 @@ def _operation(
     )
 
 
-def _holder() -> Schema:
-    return {"type": "object", "properties": {}, "required": []}
-
-
-def _request_schema(path: str, contract: Contract, fixed: set[str]) -> Schema:
-    whole = _holder()
-
-    def add(source: str, name: str, schema: Schema, is_required: bool) -> None:
-        holder = whole["properties"].setdefault(source, _holder())
-        holder["properties"][name] = schema
-        if is_required:
-            holder["required"].append(name)
-            whole["required"] = [*dict.fromkeys((*whole["required"], source))]
-
-    in_path = [p for p in contract.parameters if p.source == "path"]
-    by_name = {p.name: p.schema for p in in_path}
-    for name in PARAMETER.findall(path):
-        add("path", name, by_name.get(name, {"type": "string"}), True)
-    for p in contract.parameters:
-        is_fixed = {"header": p.name.lower() in fixed, "path": True}.get(p.source, False)
-        if not is_fixed and p.schema.get("format") != "mask":  # which would cut the answer down
-            add(p.source, p.name, p.schema, p.required)
-    if contract.body:
-        whole["properties"]["body"] = contract.body.schema
-        whole["required"] += ["body"] * contract.body.required
-    return whole
-
-
-def _guessed_media_type(route: RouteFacts) -> str:
-    sources = {read.source for read in route.reads}
-    if "file" in sources:
-        return MULTIPART
-    return FORM if "form" in sources and "body" not in sources else JSON
-
-
-def _add_reads(
-    sources: dict[str, Any], method: str, route: RouteFacts, fixed: set[str], samples: Samples
-) -> None:
-    declared = samples.choices(sources["body"])[0] if "body" in sources else None
-    takes_fields = method not in ("GET", "WS") and not (
-        declared and (declared[1].get("properties") or declared[0] not in ("object", "any value"))
-    )
-    body = _holder()
-    for read in route.reads:
-        if read.source in ("body", "form", "file"):
-            holder = body
-        elif read.name and not (read.source == "header" and read.name.lower() in fixed):
-            holder = sources.setdefault(read.source, _holder())
-        else:
-            continue
-        if read.name:
-            values = (
-                inside(declared[1], "additionalProperties") if declared and holder is body else {}
-            )
-            schema = (
-                _FILE
-                if read.source == "file"
-                else values or read.schema or _typed(read.name, route)
-            )
-            holder["properties"].setdefault(read.name, schema)
-        else:
-            model = samples.choices(read.schema)[0][1]
-            holder["properties"].update(model.get("properties", {}))
-            holder["required"] += model.get("required", [])
-    reads_body = any(read.source in ("body", "form", "file") for read in route.reads)
-    if takes_fields and (
-        reads_body or (not declared and not route.is_enforced and method != "DELETE")
-    ):
-        sources["body"] = body
-
-
-def _typed(name: str, route: RouteFacts) -> Schema:
-    if re.search(r"(^|_)(id|pk)$", name):
-        return {"type": ["integer", "string"]}
-    held_against = [h.value for h in route.hints if h.name == name and not h.is_length]
-    is_number = not isinstance(held_against[0], str) if held_against else _NUMERIC.search(name)
-    return {"type": "integer"} if is_number else {}
-
-
 def _taken(operation: Operation, operations: list[Operation]) -> dict[str, set[str]]:
     own = operation.path.rstrip("/").split("/")
 
@@ -253,5 +177,7 @@ def _taken(operation: Operation, operations: list[Operation]) -> dict[str, set[s
                 yield other[at]
 
     return {
-        name: {*literals(at)} for at, part in enumerate(own) for name in PARAMETER.findall(part)
+        name: {*literals(at)}
+        for at, part in enumerate(own)
+        for name in PATH_PARAMETER.findall(part)
     }

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .trees import Place, dotted, nodes, with_texts
+from ...core.walks import with_texts
+from .trees import Place, dotted, nodes
 
 MALFORMED = "{{malformed JSON}}"
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...analyzers.contracts.choices import ANY_KIND
 from ...analyzers.contracts.model import Schema
 from .executor import Exchange
 from .guessing import climbed
@@ -255,7 +256,7 @@ class Recipes:
 def _may_link(operation: Operation, slot: Slot) -> bool:
     choices: list[tuple[str, Schema]] = operation.samples.choices(slot.schema)
     kind, schema = choices[0]
-    is_scalar = kind in ("integer", "number", "string", "any value") and "enum" not in schema
+    is_scalar = kind in ("integer", "number", "string", ANY_KIND) and "enum" not in schema
     is_text = kind == "string" and schema.get("format") != "uuid"
     return is_scalar and slot.place != ("body",) and (is_id(slot) or not is_text)
 

@@ -1,6 +1,6 @@
 """Reading and changing one place in a request or an answer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Final, cast
 
 Place = tuple[str | int, ...]
@@ -44,15 +44,6 @@ def nodes(tree: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
     for key, item in members(tree):
         yield (*place, key), item
         yield from nodes(item, (*place, key))
-
-
-def with_texts(tree: Any, replace: Callable[[str], Any]) -> Any:
-    if isinstance(tree, str):
-        return replace(tree)
-    if not is_holder(tree):
-        return tree
-    mapped = {key: with_texts(item, replace) for key, item in members(tree)}
-    return mapped if isinstance(tree, dict) else [*mapped.values()]
 
 
 def dotted(place: Place) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...analyzers.contracts.choices import ANY_KIND
 from ...analyzers.contracts.model import Schema
 from ...core.secret_patterns import is_credential_name
 from .constants import Hint
@@ -64,7 +65,7 @@ def _edges(operation: Operation, slot: Slot, kind: str, one: Schema) -> Iterator
         yield from (text_for(one, slot.name, 0, size) for size in sizes if 0 < size <= LONGEST)
         yield from _EDGES.get(format_of(one, slot.name), ())
         yield from (text.ljust(least, text[-1:] or "a") if text else "" for text in _TEXTS)
-        yield from (0, -1, 1.5, 2**63) * (kind == "any value")
+        yield from (0, -1, 1.5, 2**63) * (kind == ANY_KIND)
 
 
 def misfits_of(operation: Operation, slot: Slot) -> Iterator[Any]:
@@ -105,7 +106,7 @@ def _derived(
     operation: Operation, slot: Slot, hint: Hint, kind: str, one: Schema, *, own: bool
 ) -> list[Any]:
     """The constant as the slot would hold it, and then its neighbours."""
-    value, is_text = hint.value, kind in ("string", "any value")
+    value, is_text = hint.value, kind in ("string", ANY_KIND)
     if isinstance(value, str):
         return [value, f"{value}a", f"a{value}a", value.upper()][: 4 if own else 1] * is_text
     near = [value, value + 1, value - 1]
@@ -118,4 +119,4 @@ def _derived(
         return [*map(str, near)] * (own or format_of(one, slot.name) == "decimal")
     if kind == "integer":
         return [int(number) for number in near]
-    return near * (kind in ("number", "any value"))
+    return near * (kind in ("number", ANY_KIND))
