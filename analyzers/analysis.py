@@ -22,6 +22,7 @@ from ..core.workspace import Workspace
 
 if TYPE_CHECKING:
     from .evaluation.machine import Machine
+    from .flow.focus import Focus
     from .frontend.model import Frontend
     from .python.codebase import Codebase
     from .python.nodes import FileFacts
@@ -75,6 +76,8 @@ class Analysis:
         self.snapshot = snapshot
         self.cache = cache
         self.progress = progress
+        self.focus: Focus | None = None
+        """What the built-in rules need to follow again after an edit, if not everything."""
         self._earlier: dict[bytes, msgspec.Raw] = {}
         self._parts: dict[object, Any] = {}
 
@@ -93,6 +96,16 @@ class Analysis:
         if build not in self._parts:
             self._parts[build] = build(self)
         return self._parts[build]
+
+    def built(self, build: Callable[[Analysis], T]) -> T | None:
+        return self._parts.get(build)
+
+    def start_over(self) -> None:
+        """Forget the model, and the focus."""
+        self.focus = None
+        self._parts.clear()
+        for name in ("codebase", "frontend", "machine", "table"):
+            vars(self).pop(name, None)
 
     @property
     def suppressions(self) -> dict[str, list[Suppression]]:

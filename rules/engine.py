@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from ..analyzers.analysis import Analysis
+from ..analyzers.flow.focus import StartOver
 from ..core.diagnostics import Diagnostic, Fix, Level, Place, Suppression
 from ..core.errors import NifraError
 from ..core.files import Snapshot, is_test_file
@@ -65,15 +66,19 @@ def run_rules(
     with_types = any(rule.stage is Stage.TYPES for rule in active)
     stamp = rules_stamp(analysis.workspace), [rule.code for rule in extra]
 
-    def run(stage: Stage) -> list[_Found]:
+    def run(stage: Stage, *, may_focus: bool = True) -> list[_Found]:
         staged = [rule for rule in active if rule.stage is stage]
-        replay = Replay(analysis, staged, stamp)
+        replay = Replay(analysis, staged, stamp, may_focus=may_focus)
         planner = Planner(analysis.snapshot, analysis.cache, f"edits-{stage.name.lower()}", stamp)
         found: list[_Found] = []
-        for rule in staged:
-            cancellation.check()
-            findings = replay.findings(rule, project)
-            found += _run(rule, findings, project, levels.get(rule.code), planner)
+        try:
+            for rule in staged:
+                cancellation.check()
+                findings = replay.findings(rule, project)
+                found += _run(rule, findings, project, levels.get(rule.code), planner)
+        except StartOver:
+            analysis.start_over()
+            return run(stage, may_focus=False)
         planner.save()
         replay.save()
         return found

@@ -11,6 +11,7 @@ from .builtin_methods import method_of
 from .classes import find_in_class, is_enum, library_bases, mro_of, namespace_of
 from .definitions import apply_decorators
 from .imports import library_name, module_attribute
+from .isolation import before_changing
 from .library import LIBRARY
 from .values import (
     MISSING,
@@ -264,12 +265,15 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     target = undecorated(m.read(owner))
     if isinstance(target, Object):
         attrs, born = target.attrs, target.conditions
+        before_changing(attrs, target.work)
     elif isinstance(target, Function):
         attrs, born = target.attrs, m.conditions
     elif isinstance(target, Class):
         attrs, born = namespace_of(m, target).vars, ()
+        before_changing(attrs, target.scope.work)
     elif isinstance(target, Module):
         attrs, born = target.scope.vars, ()
+        before_changing(attrs, target.scope.work)
     else:
         return
     if not m.switched_off_since(born) or find_attribute(m, target, name) is MISSING:

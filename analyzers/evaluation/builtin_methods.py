@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import containers
 from .arguments import Arguments
 from .choices import only_under
+from .isolation import before_changing
 from .values import (
     MISSING,
     Condition,
@@ -32,16 +33,17 @@ _TEXT_METHODS = frozenset({
     "lstrip", "partition", "removeprefix", "removesuffix", "replace", "rfind", "rpartition",
     "rsplit", "rstrip", "split", "splitlines", "startswith", "strip", "title", "upper",
 })  # fmt: skip
+_ONLY_READING = frozenset({"copy", "get", "items", "keys", "union", "values"})
 
 
 def method_of(m: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, Seq) and name in _LIST_METHODS:
-        return Native(partial(_LIST_METHODS[name], owner), name)
+        return Native(partial(_call, _LIST_METHODS, name, owner), name)
     if isinstance(owner, Seq) and owner.kind == "ModuleInfo" and name in ("name", "ispkg"):
         return owner[1 if name == "name" else 2]
     if isinstance(owner, Dict):
         if name in _DICT_METHODS:
-            return Native(partial(_DICT_METHODS[name], owner), name)
+            return Native(partial(_call, _DICT_METHODS, name, owner), name)
         if name in owner.methods:
             return Native(partial(owner.methods[name], owner), name)
     plain = owner.value if isinstance(owner, Default) else owner
@@ -49,6 +51,12 @@ def method_of(m: Machine, owner: Value, name: str) -> Value:
         return Native(partial(_text_method, owner, name), name)
     known = isinstance(plain, Seq | Dict) or hasattr(plain, name)
     return Unknown(f"`{name}` is not followed") if known else MISSING
+
+
+def _call(methods: dict[str, Any], name: str, owner: Seq | Dict, arguments: Arguments) -> Value:
+    if name not in _ONLY_READING:
+        before_changing(owner, owner.work)
+    return methods[name](owner, arguments)
 
 
 def _text_method(text: Value, name: str, arguments: Arguments) -> Value:

@@ -206,7 +206,9 @@ def parameter_default(m: Machine, function: Function, parameter: n.Parameter) ->
         return expression.value
     if parameter.name not in function.defaults:
         scope = (function.owner and function.owner.namespace) or function.scope
-        function.defaults[parameter.name] = Lazy(lambda: m.evaluate(expression, scope))
+        function.defaults[parameter.name] = Lazy(
+            lambda: m.evaluate(expression, scope), work=function.scope.work
+        )
     return function.defaults[parameter.name]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..python import nodes as n
-from .values import MISSING, Class, External, Generic, Object, Scope, Unknown, Value
+from .values import MISSING, Class, External, Generic, Lazy, Object, Scope, Unknown, Value
 
 if TYPE_CHECKING:
     from .machine import Machine
@@ -18,10 +18,9 @@ def namespace_of(m: Machine, cls: Class) -> Scope:
     if cls.namespace is None:
         outer = cls.scope
         eager = outer.module.scope.eager and m.relevance.may_route(cls.node)
-        scope = cls.namespace = Scope(outer.module, outer, owner=cls, eager=eager)
-        body = m.later(lambda: m.execute(cls.node.body, scope))
-        body.conditions = m.conditions if outer.module.loading else ()
-        m.force(body)
+        scope = cls.namespace = Scope(outer.module, outer, owner=cls, eager=eager, work=outer.work)
+        conditions = m.conditions if outer.module.loading else ()
+        m.force(Lazy(lambda: m.execute(cls.node.body, scope), conditions, work=outer.work))
     return cls.namespace
 
 

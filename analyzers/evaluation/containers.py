@@ -10,6 +10,7 @@ from ...core.diagnostics import Place
 from .arguments import Arguments
 from .choices import both, is_opaque, only_under
 from .classes import enum_members, enum_value, find_in_class
+from .isolation import before_changing
 from .values import (
     MISSING,
     NOWHERE,
@@ -106,11 +107,13 @@ def extend(m: Machine, target: Seq, source: Value) -> None:
     added = spread(m, source)
     if target.kind == "set":
         added = [item for item in added if item not in target]
+    before_changing(target, target.work)
     target += [only_under(item, conditions) for item in added]
 
 
 def put(m: Machine, target: Dict, key: Value, value: Value) -> None:
     key = enum_value(m, m.read(key))
+    before_changing(target, target.work)
     if isinstance(key, Unknown) or (isinstance(key, Object) and is_opaque(key)):
         target.open = True
     target[key] = value
@@ -157,6 +160,7 @@ def has_key(m: Machine, source: Dict, key: Value) -> bool | None:
 
 
 def update(m: Machine, target: Dict, source: Value) -> None:
+    before_changing(target, target.work)
     for option in m.options(source):
         if isinstance(option.value, Dict):
             target.open |= option.value.open
@@ -181,6 +185,8 @@ def store(m: Machine, target: Dict, key: Value, value: Value) -> None:
 
 def set_item(m: Machine, owner: Value, index: Value, value: Value) -> None:
     position = m.read(index)
+    if isinstance(owner, Seq):
+        before_changing(owner, owner.work)
     if isinstance(owner, Dict):
         store(m, owner, position, value)
     elif isinstance(owner, Seq) and isinstance(position, Seq):
@@ -206,6 +212,7 @@ def get_item(m: Machine, owner: Value, index: Value) -> Value:
         if isinstance(source, Dict):
             value = lookup(m, source, key)
             if value is MISSING and source.make_missing:
+                before_changing(source, source.work)
                 value = source[key] = m.call(source.make_missing, Arguments(m, NOWHERE))
             if value is MISSING:
                 named = f"`{key}`" if isinstance(key, str) else "the key"

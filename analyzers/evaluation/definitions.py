@@ -175,8 +175,13 @@ def _acts_at_once(m: Machine, decoration: Decoration, scope: Scope) -> bool:
         return False
     if type(value) is not Lazy and value is not callee:
         return True  # the factory was followed, so it may register
-    words = function.node.words
-    return m.relevance.may_route(function.node) or (scope.eager and words.any_of(_COLLECTING_WORDS))
+    node = function.node
+    if (may_route := m.relevance.may_route(node)) or not scope.eager:
+        return may_route
+    if isinstance(node, n.ClassDef):
+        return node.words.any_of(_COLLECTING_WORDS)
+    m.studied.add(node)  # so that these common words are not noted as mattering everywhere
+    return bool(node.words.among(_COLLECTING_WORDS))
 
 
 def apply_decorators(m: Machine, value: Value) -> list[Value]:

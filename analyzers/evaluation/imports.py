@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING
 
 from ...core.diagnostics import Place
 from ..python import nodes as n
 from ..python.modules import parent_of
 from .arguments import Arguments
+from .isolation import current_work
 from .library import LIBRARY
 from .signals import Raised
 from .values import MISSING, Condition, Default, External, Lazy, Module, Scope, Seq, Unknown, Value
@@ -26,10 +28,18 @@ def load(m: Machine, key: str, *, by_statement: bool = False) -> Module:
         parent = parent_of(key)
         if m.codebase.index.is_package(parent) and parent in m.relevance.import_at_once:
             load(m, parent, by_statement=by_statement)
-        module = m.modules.get(key) or _run(m, key, by_statement)
+        with m.apart():
+            module = m.modules.get(key) or _run(m, key, by_statement and not m.is_set_up)
+    elif m.is_set_up:
+        _note_cycle(m, module)
     elif module.loaded_under and by_statement and not m.conditions:
         module.loaded_under.settled = True
     return module
+
+
+def _note_cycle(m: Machine, module: Module) -> None:
+    """What one module of an import cycle sees of another depends on which was asked for first."""
+    m.knots += module.loading and module.scope.work is not current_work()
 
 
 def _run(m: Machine, key: str, by_statement: bool) -> Module:
@@ -59,7 +69,17 @@ def _run(m: Machine, key: str, by_statement: bool) -> Module:
     finally:
         m.conditions, m.open_tries, m.stack = state
         module.loading = False
+    _keep_own_changes(scope)
     return module
+
+
+def _keep_own_changes(scope: Scope) -> None:
+    """After `from .base import *` and `MIDDLEWARE += [...]`, its name stays the longer list."""
+    borrowed = scope.work.borrowed if scope.work else {}
+    for name, value in scope.vars.items() if borrowed else ():
+        value = value.result if type(value) is Lazy else value
+        if id(value) in borrowed:
+            scope.vars[name] = copy(value)
 
 
 def _run_statements(m: Machine, body: list[n.Stmt], scope: Scope) -> None:
@@ -105,7 +125,9 @@ def execute_import(m: Machine, node: n.Import, scope: Scope) -> None:
 
 def _imported(m: Machine, key: str, name: str) -> Value:
     module = m.modules.get(key)
-    if module and name in module.scope.vars:
+    # After set-up, it is chance whether a module has been loaded already.
+    if module and name in module.scope.vars and (module.loading or module.scope.work is None):
+        _note_cycle(m, module)
         return module.scope.vars[name]
 
     def find() -> Value:
@@ -130,6 +152,7 @@ def _import_all(m: Machine, source: Module, scope: Scope) -> None:
 
 
 def module_attribute(m: Machine, module: Module, name: str) -> Value:
+    _note_cycle(m, module)
     value = module.scope.vars.get(name, MISSING)
     child = f"{module.key}/{name}"
     in_progress = type(value) is Lazy and value.compute is None and value.result is MISSING
@@ -156,7 +179,7 @@ def library_name(m: Machine, dotted: str) -> Value:
     if key not in LIBRARY.constants:
         return name
     if key not in m.shared:
-        m.shared[key] = Lazy(lambda: LIBRARY.constants[key](m))
+        m.shared[key] = Lazy(lambda: LIBRARY.constants[key](m), work=None)
     return m.shared[key]
 
 

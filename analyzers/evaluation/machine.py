@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 from ...core.diagnostics import Place
@@ -21,6 +21,7 @@ from . import (
     statements,
     stdlib,
 )
+from .isolation import current_work, new_work
 from .relevance import Relevance
 from .signals import OutOfSteps, Raised, Recursing
 from .values import (
@@ -80,6 +81,9 @@ class Machine:
         self.registered: list[object] = []  # every registration, in the order it happened
         self.shared: dict[str, Value] = {}  # what library tables keep for the whole run
         self.entered: set[n.FunctionDef] = set()
+        self.studied: set[n.FunctionDef] = set()  # not entered, but judged by their bodies
+        self.is_set_up = False  # from then on, see `isolation`
+        self.knots = 0  # how often one piece of work needed another that had not ended
         self.script_guards: set[Place] = set()  # each `if __name__ == "__main__"`
         self.stack: list[Function] = []
         self.defaults_read = 0
@@ -100,13 +104,19 @@ class Machine:
             return value
         if value.result is MISSING:
             compute, value.compute = value.compute, None
+            is_foreign = self.is_set_up and (value.work is None or value.work is not current_work())
             if compute is None:
+                self.knots += is_foreign
                 return Unknown("it is defined in terms of itself")
             state = self.conditions, self.open_tries
             self.conditions, self.open_tries = value.conditions, 0
             try:
-                is_definition = value.callee is None
-                value.result = self.bounded(lambda: self.force(compute()), own_budget=is_definition)
+                with self.apart() if is_foreign else nullcontext():
+                    if is_foreign:
+                        value.work = current_work()
+                    value.result = self.bounded(
+                        lambda: self.force(compute()), own_budget=is_foreign or value.callee is None
+                    )
             finally:
                 self.conditions, self.open_tries = state
                 value.compute = compute if value.result is MISSING else None
@@ -124,6 +134,19 @@ class Machine:
     def later(self, compute: Callable[[], Value]) -> Lazy:
         return Lazy(compute, self.conditions)
 
+    def apart(self) -> AbstractContextManager[object]:
+        """For computing what is kept for all who ask."""
+        return self._apart() if self.is_set_up else nullcontext()
+
+    @contextmanager
+    def _apart(self) -> Generator[None]:
+        stack, self.stack = self.stack, []
+        try:
+            with new_work():
+                yield
+        finally:
+            self.stack = stack
+
     def bounded(
         self, run: Callable[[], Value], setup_at: Place | None = None, *, own_budget: bool = False
     ) -> Value:
@@ -131,6 +154,9 @@ class Machine:
 
         Any other call shares the narrow limit of the outermost such call.
         """
+        if self.is_set_up and current_work() is None:
+            with self.apart():
+                return self.bounded(run, setup_at, own_budget=own_budget)
         limit, start, defaults_read = self.limit, self.steps, self.defaults_read
         was_aside, ceiling = self._is_aside, self._ceiling
         shares = was_aside and not (own_budget or setup_at)
@@ -149,6 +175,7 @@ class Machine:
                 isinstance(stop, Recursing) and any(f.node is stop.node for f in self.stack)
             ):
                 raise
+            self.knots += isinstance(stop, RecursionError)
             reason = "runs too long" if isinstance(stop, OutOfSteps) else "recurses too deeply"
             if setup_at:
                 self.record_gap(setup_at, f"this set-up code {reason} to be followed")

@@ -14,6 +14,7 @@ _HELPER_ROUNDS = 3
 class Relevance:
     def __init__(self, codebase: Codebase) -> None:
         self._facts = {p: facts for p, facts in codebase.facts.items() if not is_test_file(p)}
+        self.searched: set[str] = set()
         packages = self.packages = {
             statement.module.partition(".")[0]
             for facts in self._facts.values()
@@ -32,6 +33,7 @@ class Relevance:
         )
 
     def files_using(self, words: set[str]) -> list[str]:
+        self.searched |= words
         return [path for path, facts in self._facts.items() if facts.words.any_of(words)]
 
     def may_route(self, block: n.Block) -> bool:

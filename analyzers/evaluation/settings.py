@@ -41,12 +41,12 @@ def field_default(m: Machine, member: Value) -> Value:
     arguments: Arguments = member.arguments
     if "default" not in member.attrs:
         factory = arguments.raw(None, "default_factory") or arguments.raw(None, "factory")
-        value = (
-            m.call(factory, arguments.replaced())
-            if factory
-            else arguments.raw(0, "default", MISSING)
-        )
-        value = m.force(value)
+        with m.apart():
+            value = m.force(
+                m.call(factory, arguments.replaced())
+                if factory
+                else arguments.raw(0, "default", MISSING)
+            )
         required = value is MISSING or library_key(value) == "builtins.Ellipsis"
         member.attrs["default"] = Unknown("the setting has no default") if required else value
     return as_default(member.attrs["default"])
@@ -80,8 +80,11 @@ def nested_default(m: Machine, obj: Object, name: str) -> Value:
         for extra in map(m.force, annotation.arguments[1:]):
             if is_field(extra):
                 return field_default(m, extra)
-    value = obj.attrs[name] = default_settings(m, annotation) or Unknown(f"`{name}` has no default")
-    return value
+    key = f"<default of {name}>" if m.is_set_up else name  # asking is not to look like setting
+    if key not in obj.attrs:
+        with m.apart():
+            obj.attrs[key] = default_settings(m, annotation) or Unknown(f"`{name}` has no default")
+    return obj.attrs[key]
 
 
 def _is_settings_class(m: Machine, cls: Class | External) -> bool:

@@ -14,6 +14,7 @@ from .branches import decide, execute_if, leave
 from .choices import merge, undecided
 from .classes import find_in_class
 from .expressions import evaluate_call
+from .isolation import before_changing
 from .operators import binary, unknown_from
 from .signals import BREAK, RETURN, Raised
 from .values import (
@@ -65,6 +66,7 @@ def _bind(m: Machine, name: str, value: Value, scope: Scope) -> None:
         scope = scope.outer_names[name]
         if m.switched_off_since() and m.force(scope.vars.get(name)) is not None:
             return
+        before_changing(scope.vars, scope.work)
     if scope.view and name in scope.vars:
         scope.view.vars, scope.view = scope.vars.copy(), None
     scope.vars[name] = value

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Final
 
+from msgspec import field
+
 from ...core.diagnostics import Place
 from ...core.entity import Entity
 from ..python import nodes as n
+from .isolation import Work, current_work
 
 if TYPE_CHECKING:
     from .arguments import Arguments
@@ -64,16 +67,18 @@ class Lazy(Entity):
     callee: Value = None
     arguments: Arguments | None = None
     result: Value = MISSING
+    work: Work | None = field(default_factory=current_work)
 
 
 class Seq(list[Value]):
     """A list, tuple or set."""
 
-    __slots__ = ("kind",)
+    __slots__ = ("kind", "work")
 
     def __init__(self, items: Iterable[Value] = (), kind: str = "list") -> None:
         super().__init__(items)
         self.kind = kind
+        self.work = current_work()
 
     def __hash__(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
         return len(self)
@@ -84,6 +89,10 @@ class Dict(dict[Value, Value]):
     holds_settings = False
     make_missing: Value = None  # a defaultdict's factory
     methods: Mapping[str, Callable[[Dict, Arguments], Value]] = {}  # for a library's subclass
+
+    def __init__(self, items: Any = (), /, **named: Value) -> None:
+        super().__init__(items, **named)
+        self.work = current_work()
 
     def __hash__(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
         return 0
@@ -101,6 +110,7 @@ class Scope(Entity):
     results: list[Maybe] = []
     yielded: Seq | None = None
     followed_default: bool = False
+    work: Work | None = field(default_factory=current_work)
 
 
 class Module:
@@ -214,6 +224,7 @@ class Object(Entity):
     conditions: Conditions = ()
     attrs: dict[str, Value] = {}
     state: object = None  # what a library table keeps for it
+    work: Work | None = field(default_factory=current_work)
 
 
 class Super(Entity):

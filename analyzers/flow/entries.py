@@ -89,7 +89,7 @@ class Entries:
         self._m = summaries.m
         self._entered: dict[int, tuple[Value, list[Summary]]] = {}
         self._classes: set[Class] = set()
-        self._providing: set[Function] = set()
+        self._providers: dict[tuple[Route, Function, tuple[int, ...]], Summary | None] = {}
 
     def of_route(self, route: Route) -> Iterator[Entry]:
         view = route.callable
@@ -115,6 +115,15 @@ class Entries:
         if isinstance(cls, Class) and cls not in self._classes:
             self._classes.add(cls)
             yield from self._hooks_of(route, cls)
+
+    def pass_over(self, route: Route) -> None:
+        """In place of `of_route`: what it would enter first is not left to a later route."""
+        for link in route.chain:
+            if link.kind != "dependency":
+                target = self._m.read(link.target)
+                self._entered.setdefault(_key_of(link, target), (target, []))
+        if isinstance(route.view.target, Class):
+            self._classes.add(route.view.target)
 
     def of_link(self, route: Route | None, link: Link) -> Iterator[Entry]:
         """Each link's code is entered once, by the first route that has it."""
@@ -280,13 +289,14 @@ class Entries:
                 (initializer if isinstance(initializer, Function) else None),
                 [view.target],
             )
-        if function is None or function in self._providing:
+        if function is None:
             return None
-        self._providing.add(function)
-        try:
-            return self._summaries.of(function, self._injected(route, function, given))
-        finally:
-            self._providing.discard(function)
+        key = route, function, tuple(map(id, given))
+        if key not in self._providers:
+            self._providers[key] = None  # for one that depends on itself
+            arguments = self._injected(route, function, given)
+            self._providers[key] = self._summaries.of(function, arguments)
+        return self._providers[key]
 
 
 def _key_of(link: Link, target: Value) -> int:

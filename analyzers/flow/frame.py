@@ -38,6 +38,7 @@ class Frame:
         self.results: list[Flow] = []
         self.has_left = False  # a call that never returns was made
         self.is_peeking = False
+        self.loop_depth = 0  # how many loops are in their second round
         self.drained: n.Expr | None = None  # the source of the latest loop or `with`
         self.is_marked = False  # some variable has held request data, so tests are worth reading
         self.definitions: dict[str, n.Expr] = {}
@@ -310,12 +311,12 @@ def _loop(frame: Frame, node: n.For | n.While) -> bool:
     if isinstance(node, n.For):
         _validate_items(frame, node)
     carried = (name for name, flow in frame.variables.items() if flow.marks and name not in before)
-    if frame.summaries.loop_depth < 2 and any(
+    if frame.loop_depth < 2 and any(
         isinstance(frame.variables[name].ref, Text | Shape) for name in carried
     ):
-        frame.summaries.loop_depth += 1  # what one round built may reach a sink in the next
+        frame.loop_depth += 1  # what one round built may reach a sink in the next
         frame.branch([([], once), ([], lambda: True)])
-        frame.summaries.loop_depth -= 1
+        frame.loop_depth -= 1
     return frame.run(node.orelse) or bool(node.orelse)
 
 

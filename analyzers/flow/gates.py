@@ -35,10 +35,12 @@ class OpenGate(NamedTuple):
 
 
 def open_gates(graph: CallGraph) -> Iterator[OpenGate]:
-    seen = set[tuple[Summary, Admits]]()
+    # An entry is judged as if it were the first: only what would be judged alike is passed over.
+    seen: dict[bool, set[tuple[Summary, Admits, int]]] = {False: set(), True: set()}
     for entry in graph.entries:
         admits = _way_of(entry)
-        for summary, way in _gate_code(entry.summary, admits, seen) if admits else ():
+        alike = seen[bool(_GATE_NAME.search(entry.link_name))]
+        for summary, way in _gate_code(entry.summary, admits, alike) if admits else ():
             path = summary.function.place.file
             for swallow in swallows(summary, summary.function.node.body, [], []):
                 check = _failing_check(summary, swallow)
@@ -46,6 +48,7 @@ def open_gates(graph: CallGraph) -> Iterator[OpenGate]:
                     continue
                 others = _checks(summary, swallow.handler + swallow.after, _HELPER_DEPTH)
                 if lets_through(summary, way, swallow, others):
+                    graph.reported.add(summary)
                     handler = Place(path, swallow.line, swallow.column)
                     yield OpenGate(handler, Place(path, check), entry)
 
@@ -71,12 +74,15 @@ def _way_of(entry: Entry) -> Admits | None:
 
 
 def _gate_code(
-    summary: Summary, admits: Admits, seen: set[tuple[Summary, Admits]], depth: int = _HELPER_DEPTH
+    summary: Summary,
+    admits: Admits,
+    seen: set[tuple[Summary, Admits, int]],
+    depth: int = _HELPER_DEPTH,
 ) -> Iterator[tuple[Summary, Admits]]:
     """The gate and its helpers, each once."""
-    if (summary, admits) in seen:
+    if (summary, admits, depth) in seen:
         return
-    seen.add((summary, admits))
+    seen.add((summary, admits, depth))
     yield summary, admits
     if not (depth and summary.edges):
         return

@@ -12,6 +12,8 @@ from ...core.files import is_test_file
 from ..analysis import Analysis
 from ..routes.registry import Link
 from .entries import Entries, Entry
+from .focus import Focus
+from .set_up import SetUp
 from .summaries import Summaries
 from .summary import Edge, Event, Summary
 from .tables import EventKind
@@ -47,15 +49,41 @@ def short_name(summary: Summary) -> str:
 
 
 class CallGraph:
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, focus: Focus | None = None) -> None:
+        """With a focus, it leaves out routes of which the built-in rules would say nothing."""
+        analysis.part(SetUp)
         routes, m = analysis.table.routes, analysis.machine
-        self.m = m
+        self.m, self._focus = m, focus
         analysis.progress("Following requests through the code", 0, 0)
         self.summaries = Summaries(m, follows_calls=True)
         entries = self.doors = Entries(self.summaries, routes)
-        self.entries = [entry for route in routes for entry in entries.of_route(route)]
-        for link in _declared_middleware(analysis):
-            self.entries += entries.of_link(None, link)
+        self.entries: list[Entry] = []
+        self.routes = len(routes)
+        self.roots: list[tuple[int, Summary]] = []  # what each route, by its position, asked for
+        self.knots: dict[int, list[Summary] | None] = {}
+        """By the route that tied them. None for the interpreter's, whose users are not known."""
+        self.reported: set[Summary] = set()  # those that a rule was told of
+        for at, route in enumerate(routes):
+            if focus and not focus.follows(at):
+                entries.pass_over(route)
+            else:
+                self._follow(at, entries.of_route(route))
+        declared = _declared_middleware(analysis)
+        self._follow(len(routes), (e for link in declared for e in entries.of_link(None, link)))
+        if focus:
+            summaries = self.summaries
+            for at, tied in self.knots.items():
+                focus.require_harmless_knots(at, [knot.named for knot in tied] if tied else None)
+            has_room = focus.last.summaries + len(summaries.made) < summaries.room
+            focus.require(has_room and not summaries.is_strained)
+
+    def _follow(self, at: int, entries: Iterator[Entry]) -> None:
+        summaries, knots = self.summaries, self.m.knots
+        self.entries += entries
+        self.roots += ((at, summary) for summary in summaries.asked)
+        if summaries.knots or self.m.knots > knots:
+            self.knots[at] = summaries.knots if self.m.knots == knots else None
+        summaries.asked, summaries.knots = [], []
 
     @cached_property
     def _ways(self) -> dict[Summary, Entry | tuple[Summary, Edge]]:
@@ -65,6 +93,7 @@ class CallGraph:
         for summary in self._ways:
             for event in summary.events:
                 if event.kind == kind:
+                    self.reported.add(summary)
                     yield Reached(event, _chain(self._ways, summary)[1])
 
     def redirects(self) -> Iterator[Reached]:
@@ -73,6 +102,7 @@ class CallGraph:
         for entry in self.entries:
             for event in entry.summary.events:
                 if event.kind == "returned_url" and entry.redirects_to_result:
+                    self.reported.add(entry.summary)
                     yield Reached(event, _chain(self._ways, entry.summary)[1])
 
     def blocking_calls(self) -> Iterator[Blocked]:
@@ -97,6 +127,9 @@ class CallGraph:
                     entry, chain = _chain(ways, summary)
                     node = summary.function.node
                     is_plain = id(node) not in called and "await" not in node.words
+                    self.reported.update(self.summaries.contexts_of(summary.function))
+                    if is_plain and self._focus:  # a route that is left out may call it
+                        self._focus.require_every_reader([summary.named])
                     yield Blocked(
                         place,
                         summary,
@@ -125,6 +158,11 @@ class CallGraph:
                     caller.name, name, place=Place(caller.place.file, node.line, node.column)
                 )
         return graph
+
+
+def focused_graph(analysis: Analysis) -> CallGraph:
+    analysis.part(SetUp)  # it may find the focus to be void
+    return CallGraph(analysis, analysis.focus) if analysis.focus else analysis.part(CallGraph)
 
 
 def _declared_middleware(analysis: Analysis) -> Iterator[Link]:

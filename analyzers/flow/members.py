@@ -200,7 +200,7 @@ def _has_validator(frame: Frame, cls: Class, name: str) -> bool:
         and any(
             isinstance(arg, n.Const) and arg.value in (name, "*") for arg in decorator.value.args
         )
-        and not _only_tidies(node)
+        and not _only_tidies(frame, node)
         for base in project_bases(frame.m, cls)
         for node in base.node.body
         if isinstance(node, n.FunctionDef)
@@ -208,7 +208,8 @@ def _has_validator(frame: Frame, cls: Class, name: str) -> bool:
     )
 
 
-def _only_tidies(validator: n.FunctionDef) -> bool:
+def _only_tidies(frame: Frame, validator: n.FunctionDef) -> bool:
+    frame.m.studied.add(validator)
     nodes = [*walk(validator.body)]
     if any(isinstance(node, n.Raise | n.Assert | n.Compare | n.Subscript) for node in nodes):
         return False

@@ -75,6 +75,9 @@ class Summary(Entity):
     raises: bool = False
     events: list[Event] = []
     edges: list[Edge] = []
+    uses: list[Summary] = []
+    """All that it was computed from: its callees, and the constructors of what it looks into."""
+    height: int = 0  # of the longest chain of those
     library_calls: list[tuple[n.Call, str]] = []
     outside: list[CallSite] = []
     """Each call that did not lead to the project's code: a library's, or one that is not known."""
@@ -91,3 +94,7 @@ class Summary(Entity):
     """What it stores on its first parameter."""
     filled: dict[str, Flow] = {}
     """For each parameter that it adds request data to, what that then holds."""
+
+    @property
+    def named(self) -> tuple[str, str]:
+        return self.function.scope.module.path, self.function.node.name

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal, get_args
 
 from ...core.files import is_test_file
 from ..analysis import Analysis
@@ -11,40 +12,56 @@ from ..python.text import last_name
 from ..python.walk import find_all, walk
 from ..python.words import Words
 from . import tables
+from .focus import Named
 from .secret_names import marks_of_name
+from .set_up import SetUp
 from .summaries import Summaries
 from .summary import Event, Summary
-from .tables import EventKind
 from .values import SECRET
 
 Definition = n.FunctionDef | n.ClassDef
+SweptKind = Literal["log", "watched"]
+_ASKED_FOR = get_args(SweptKind)
 _LOG_WORDS = tables.LOG_METHODS | {"print", "pprint"}
 
 
 class Sweep:
     def __init__(self, analysis: Analysis) -> None:
-        self._m = analysis.machine
-        _ = analysis.table  # set-up code runs first, in its own order
-        summaries = Summaries(self._m, follows_calls=False)
-        self._summaries = [summaries.alone(function) for function in self._candidates()]
+        analysis.part(SetUp)
+        self._m, focus = analysis.machine, analysis.focus
+        self._summaries: list[Summary] = []
+        self.files_with_events: set[str] = set()
+        self.knotted_files: set[str] = set()
+        self.constructors: set[Named] = set()
+        for path, facts in analysis.codebase.facts.items():
+            is_needed = focus is None or focus.sweeps(path)
+            if is_needed and _may_matter(facts.words) and not is_test_file(path):
+                self._read(path, facts)
+        if focus:
+            focus.require(frozenset(self.knotted_files) == focus.last.knotted_files)
 
-    def events(self, kind: EventKind) -> Iterator[tuple[Event, Summary]]:
+    def events(self, kind: SweptKind) -> Iterator[tuple[Event, Summary]]:
         return (
             (e, summary) for summary in self._summaries for e in summary.events if e.kind == kind
         )
 
-    def _candidates(self) -> Iterator[Function]:
-        codebase = self._m.codebase
-        for path, facts in codebase.facts.items():
-            if _may_matter(facts.words) and not is_test_file(path):
-                is_wanted = _matters(facts.top_words, facts.body)
-                inner = [
-                    node for node in _definitions(facts.body) if _has_function_that_matters(node)
-                ]
-                if is_wanted or inner:
-                    module = self._m.load(codebase.index.key_of(path))
-                    yield from [top_level(module.scope, facts)] * is_wanted
-                    yield from self._within(inner, module.scope, None)
+    def _read(self, path: str, facts: n.FileFacts) -> None:
+        summaries, knots = Summaries(self._m, follows_calls=False), self._m.knots
+        found = [summaries.alone(function) for function in self._candidates(path, facts)]
+        self._summaries += found
+        self.constructors.update(used.named for user in summaries.made for used in user.uses)
+        if any(event.kind in _ASKED_FOR for summary in found for event in summary.events):
+            self.files_with_events.add(path)
+        if self._m.knots > knots:
+            self.knotted_files.add(path)
+
+    def _candidates(self, path: str, facts: n.FileFacts) -> Iterator[Function]:
+        is_wanted = _matters(facts.top_words, facts.body)
+        inner = [node for node in _definitions(facts.body) if _has_function_that_matters(node)]
+        if is_wanted or inner:
+            module = self._m.load(self._m.codebase.index.key_of(path))
+            yield from [top_level(module.scope, facts)] * is_wanted
+            yield from self._within(inner, module.scope, None)
 
     def _within(
         self, nodes: list[Definition], scope: Scope, owner: Class | None
