@@ -99,7 +99,7 @@ def app_cases(bench: Bench) -> Iterator[Case]:
         "capabilities explain": {"route": [f"{route['method']} {route['path']}"]},
         "fix": {"diff": True},
         "levels": {"min": 2},
-        "types": {"name": "pathlib.Path"},
+        "types": {"name": route["app"]},
     }
     server = bench.serve(app)
     for name in (name for name, call in CALLS.items() if call.reads):
