@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import json
 import signal
 import threading
 import traceback
@@ -24,6 +25,8 @@ from .calls import Calls
 from .tools import MOST_CHARACTERS, answer, catalog_tools, commands_by_tool
 
 Request = ServerRequestContext[Any]
+
+MOST_ARGUMENT_BYTES = 2_000_000
 
 _ROOM = MOST_CHARACTERS // 2  # a tool answers twice: as text and as structured content
 _STACK_BYTES = 16 * 2**20  # a thread's default is too small for the analysis on some systems
@@ -118,6 +121,10 @@ class _Handlers:
 
 
 def _tool_answer(tool: str, arguments: Mapping[str, Any], server: Context) -> dict[str, Any]:
+    if len(json.dumps(arguments, separators=(",", ":"))) > MOST_ARGUMENT_BYTES:
+        raise NifraError(
+            "The arguments are larger than the limit of 2 MB.", "Send less, or in parts."
+        )
     if command := commands_by_tool().get(tool):
         return answer(command, arguments, server, _ROOM)
     return clipped(app_tools.call(tool, arguments, server), _ROOM)
