@@ -21,6 +21,7 @@ from .python.walk import find_all
 from .python.words import asked_words
 
 _WHOLE_FILE = ""
+_COMPOUND = (n.If, n.For, n.While, n.With)
 _POSITIONS = frozenset({"column", "end_line"})
 
 
@@ -58,14 +59,14 @@ def _opened_within(
     body: list[n.Stmt], outer: str, only: Container[n.FunctionDef] | None
 ) -> Iterator[str]:
     for node in body:
-        if isinstance(node, n.FunctionDef | n.ClassDef):
-            if node.is_open and (only is None or isinstance(node, n.ClassDef) or node in only):
+        if type(node) is n.FunctionDef or type(node) is n.ClassDef:
+            if node.is_open and (only is None or type(node) is n.ClassDef or node in only):
                 yield (name := f"{outer}.{node.name}")
                 yield from _opened_within(node.body, name, only)
-        elif isinstance(node, n.Try):
+        elif type(node) is n.Try:
             handlers = [statement for handler in node.handlers for statement in handler.body]
             yield from _opened_within(node.body + handlers + node.orelse + node.final, outer, only)
-        elif isinstance(node, n.If | n.For | n.While | n.With):
+        elif isinstance(node, _COMPOUND):
             yield from _opened_within(node.body + getattr(node, "orelse", []), outer, only)
 
 
@@ -105,6 +106,9 @@ def edited_functions(
     added = {*map(_plainly_bound, new.body)} - {*map(_plainly_bound, old.body), ""}
     if added and (_any_name_matters(seen, path) or not added.isdisjoint(_spelled_in(old.body))):
         return None
+    index = codebase.index
+    if any(index.exists(f"{index.key_of(path)}/{name}") for name in added):
+        return None  # in a package, it hides the module of that name
     comparison = _EditFinder(seen.words, opened)
     kept = [node for node in new.body if _plainly_bound(node) not in added]
     return comparison.edited if comparison.same(old.body, kept) else None

@@ -98,6 +98,8 @@ def run_rules(
     # A rule that did not run, or could not, may well need its suppressions.
     idle = {*known} - {rule.code for rule in active}
     idle |= {f.diagnostic.code for f in lints.found + type_errors if not f.suppressible}
+    if broken:  # a finding anywhere may depend on the file that could not be read
+        idle |= {*known}
     project.unused_suppressions = [
         (Place(path, comment.line, comment.column), comment, comment.code in known)
         for path, comments in lints.suppressions.items()

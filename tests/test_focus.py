@@ -221,6 +221,15 @@ def test_an_edit_that_reaches_further_gives_what_no_cache_gives(project, file, o
     assert project.lint() == project.lint("--no-cache")
 
 
+def test_a_new_name_that_hides_a_module_is_seen(project):
+    app = FILES["app.py"].replace("return store.find(name)", "return kit.disk.read(name)")
+    project.write(FILES | {"app.py": f"import kit\n{app}", "kit/__init__.py": "A = 1\n"})
+    project.write({"kit/disk.py": "def read(name): return name\n", "extra.py": "read = open\n"})
+    assert project.findings() == []
+    project.write({"kit/__init__.py": "A = 1\nimport extra as disk\n"})
+    assert [code for code, _, _ in project.findings()] == ["NF-S011"]
+
+
 def test_a_module_that_one_route_loads_changes_nothing_for_the_next(project):
     project.write(FILES)
     with_loader = project.findings()

@@ -148,7 +148,8 @@ def _import_all(m: Machine, source: Module, scope: Scope) -> None:
     for name in map(m.read, names):
         if isinstance(name, str):
             scope.vars[name] = _imported(m, source.key, name)
-    scope.module.library_stars += source.library_stars
+    stars = scope.module.library_stars
+    stars[:] = [star for star in stars if star not in source.library_stars] + source.library_stars
 
 
 def module_attribute(m: Machine, module: Module, name: str) -> Value:

@@ -159,6 +159,20 @@ def test_deep_code_does_not_multiply_the_work(body):
     assert_is_followed(body)
 
 
+def test_a_dependency_that_many_share_is_read_once_for_a_route():
+    levels = "".join(
+        f"def d{at + 1}(a=Depends(d{at}), b=Depends(d{at})): ...\n" for at in range(40)
+    )
+    app = "from fastapi import Depends, FastAPI\napp = FastAPI()\ndef d0(): ...\n"
+    with graph_of({"app.py": f"{app}{levels}@app.get('/')\ndef a(b=Depends(d40)): ...\n"}) as calls:
+        assert len(calls.entries) == 42
+
+
+def test_text_that_grows_in_a_recursion_settles():
+    helper = "await get_one(a + '/left')\nawait get_one(a + '/right')"
+    assert_is_followed("await get_one('/' + a)", helper)
+
+
 def test_the_graph_leads_from_a_route_through_functions_to_a_library():
     files = {
         "store.py": "import time\ndef wait():\n    time.sleep(1)\ndef unused():\n    wait()\n",

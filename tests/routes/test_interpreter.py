@@ -117,6 +117,12 @@ def test_a_deletion_is_followed(statement):
     assert [route.path for route in table.routes] == [real_prefix(program)]
 
 
+def test_star_imports_that_meet_again_do_not_multiply():
+    files = {f"m{at}.py": f"from m{at + 1} import *\nfrom m{at + 2} import *\n" for at in range(60)}
+    table = static_table(files | {"app.py": f"from m0 import *\nprefix = '/a'\n{APP}"})
+    assert [route.path for route in table.routes] == [real_prefix("prefix = '/a'")]
+
+
 def test_plain_operations_are_resolved():
     program = START + "xs.append(s.upper())\nd[t] = xs[0]\ns = '%s.%s' % (t, d['a'])\n"
     program += "t = f'{len(xs):02d}{t!r:>6}'\n" + RESULT
