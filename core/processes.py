@@ -47,7 +47,7 @@ class Child:
         try:
             for _ in range(2):
                 self._captured.append(tempfile.TemporaryFile())  # noqa: SIM115
-            self.process: subprocess.Popen[bytes] = subprocess.Popen(
+            self.process = subprocess.Popen(
                 command,
                 cwd=cwd,
                 env=env,
@@ -55,7 +55,8 @@ class Child:
                 stdout=self._captured[0] if stdout is None else stdout,
                 stderr=self._captured[1] if stderr is None else stderr,
                 pass_fds=pass_fds,
-                **self._group.options,
+                process_group=self._group.id,
+                creationflags=self._group.creation_flags,
             )
             self._group.adopt(self.process.pid)
         except BaseException:

@@ -1,7 +1,6 @@
 """Processes that die with nifra, on Windows: a job object kills its own when its handle closes."""
 
 import sys
-from typing import Any
 
 assert sys.platform == "win32"
 
@@ -34,8 +33,10 @@ class _Limits(ctypes.Structure):
 
 
 class Group:
+    id = None
+    creation_flags = subprocess.CREATE_NO_WINDOW
+
     def __init__(self) -> None:
-        self.options: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
         self._job = _kernel.CreateJobObjectW(None, None)
         limits = _Limits(flags=_KILL_ON_JOB_CLOSE)
         if not self._job or not _kernel.SetInformationJobObject(

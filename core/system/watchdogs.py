@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 # A process can leave its group, but it inherits this limit, which Linux no longer enforces. A
 # random value of it marks all that descend from one child, even daemons.
@@ -65,15 +65,17 @@ class Watchdog:
 class Group:
     """Processes that die with nifra."""
 
+    creation_flags = 0
+
     def __init__(self) -> None:
         self._mark = 2**60 + int.from_bytes(os.urandom(7))
         self._watchdog = Watchdog(_KILL_GROUP, str(self._mark))
-        self.options: dict[str, Any] = {"process_group": self._watchdog.id}
+        self.id = self._watchdog.id
         # Where nifra is itself a marked child, the watchdog must outlive it to do its work.
         _set_mark(self._watchdog.id, resource.RLIM_INFINITY)
 
     def adopt(self, pid: int) -> None:
-        """A process that was just started with `options`."""
+        """A process that was just started in the group."""
         _set_mark(pid, self._mark)
 
     def kill(self) -> None:
