@@ -93,7 +93,10 @@ class Config(Section, frozen=True):
 
 def parse_toml(data: bytes) -> dict[str, Any]:
     """Raises ValueError when the bytes are not TOML."""
-    return tomllib.loads(data.decode("utf-8-sig"))
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def table_at(document: object, *keys: str) -> dict[str, Any]:
@@ -108,7 +111,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return parse_toml(read_bounded(path))
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         raise NifraError(
             f"{path.name} cannot be read: {error}", "Correct it, and save it as UTF-8 TOML."
         ) from None

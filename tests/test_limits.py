@@ -8,12 +8,14 @@ import pytest
 
 from nifra.analyzers.routes.patterns import LONGEST_PATTERN
 from nifra.analyzers.sql.guard import LONGEST_STATEMENT, Objection, guarded
+from nifra.commands.mcp.server import MOST_ARGUMENT_BYTES
 from nifra.core import committed
 from nifra.core.dotenv_files import app_environment
 from nifra.core.errors import NifraError
 from nifra.core.files import MAX_FILE_BYTES
 from nifra.core.reading import MAX_SETTINGS_BYTES
 
+from .support.mcp import served
 from .support.project import NIFRA, fastapi_app
 
 APP = fastapi_app("/a")
@@ -99,6 +101,7 @@ def django(*regexes):
 
 
 SLEEPS = (f"@app.get('/{n}')\nasync def h{n}(): time.sleep(1)\n" for n in range(2000))
+DEEP = "a = " + "[" * 5000 + "]" * 5000
 ONCE_ENDLESS = {
     "many routes": {"app.py": fastapi_app(*(f"/v1/{{a}}/r{n}/{{b}}" for n in range(5000)))},
     "many fixes": {"app.py": f"import time\n{APP}{''.join(SLEEPS)}"},
@@ -109,6 +112,7 @@ ONCE_ENDLESS = {
     "open tags": {"a.vue": "<script " * 50_000 + "<script>" * 50_000 + "<!--" * 50_000},
     "a tall comment": {"a.ts": "/*" + "\n" * 200_000 + "*/"},
     "chains of calls": {"a.ts": f"fetch('/a'){'.x(1)' * 300};\n" * 15},
+    "deep TOML": {"nifra.toml": "", "pyproject.toml": DEEP, "uv.lock": DEEP, "Pipfile": DEEP},
     "a wide requirement": {"requirements.txt": f"a{' ' * 200_000}b"},
 }
 
@@ -128,3 +132,44 @@ def test_input_that_grows_ends(project, name):
         b"",
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "limit", "given"),
+    [
+        ("explain", 200_000, lambda size: ["x" * size]),
+        ("run", 20, lambda size: ["--requests", '{"path": "/a"}'] * size),
+    ],
+)
+def test_the_size_of_an_argument(project, command, limit, given):
+    project.write({"app.py": APP})
+    assert project.run(command, *given(limit)).exit_code != 2
+    assert project.run(command, *given(limit + 1)).exit_code == 2
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_the_size_of_a_tool_call(project, anyio_backend):
+    project.write({"app.py": APP})
+    text = "x" * (MOST_ARGUMENT_BYTES - len('{"text":""}'))
+    async with served(project.root) as server:
+        assert "2 MB" not in await server.refused("nifra_explain", text=text)
+        assert "2 MB" in await server.refused("nifra_explain", text=f"{text}x")
+
+
+def test_a_chain_of_operators(project):
+    for length, codes in ((500, []), (4000, ["NF-C008"] * 2)):
+        chain = f"a{' + a' * length}"
+        project.write({"app.py": f"{APP}x = {chain}", "a.ts": f"fetch({chain})"})
+        assert [code for code, *_ in project.findings()] == codes
+
+
+def test_a_syntax_error_does_not_cost_other_files_their_suppressions(project):
+    app = "import fastapi, b\napp = fastapi.FastAPI()\napp.include_router(b.router)\n"
+    app += "@app.get('/a')  # nifra: ignore[NF-R001]\ndef second(): ...\n"
+    router = "import fastapi\nrouter = fastapi.APIRouter()\n@router.get('/a')\ndef first(): ...\n"
+    project.write({"app.py": app, "b.py": router})
+    assert project.findings() == []
+    project.write({"b.py": f"{router}def ("})
+    project.run("fix", "--lints-only")
+    assert (project.root / "app.py").read_text() == app

@@ -10,9 +10,7 @@ from .trials import Tally
 _AT_THE_DOOR = (401, 403, 404, 405, 406, 411, 413, 414, 415, 422, 429)
 _EXAMPLES = "Give it values that work under [invariants.examples], or seed the executor."
 _HEADERS = "Set `headers` under [invariants] to credentials that the executor accepts for it."
-_OTHER_ROLE = (
-    f"{_HEADERS} For another role or scheme, put its header in [invariants.examples]."
-)
+_OTHER_ROLE = f"{_HEADERS} For another role or scheme, put its header in [invariants.examples]."
 
 
 def gaps_in(
