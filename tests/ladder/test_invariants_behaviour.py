@@ -435,3 +435,23 @@ def test_two_funded_accounts_are_made_for_a_transfer(project: Project) -> None:
     """
     [failure] = run(project, FASTAPI, routes)["failures"]
     assert failure["request"]["body"] == {"from_id": 501, "to_id": 500, "amount": 250}
+
+
+def test_a_name_that_is_like_no_route_gets_no_guess(project: Project) -> None:
+    write(project, FLASK, "app.get('/items')(lambda: 'x')")
+    said = project.run("invariants", "--route", "checkout").stderr
+    assert ("does not serve" in said, "Did you mean" in said) == (True, False)
+
+
+def test_one_crashing_dependency_is_shown_once(project: Project) -> None:
+    routes = """
+        def broken():
+            raise ValueError("no session")
+        @app.get("/a", dependencies=[Depends(broken)])
+        def a(): ...
+        @app.get("/b", dependencies=[Depends(broken)])
+        def b(): ...
+    """
+    write(project, FASTAPI, routes)
+    shown = project.run("invariants").stdout
+    assert (shown.count("ValueError: no session"), "also    GET /b" in shown) == (1, True)
