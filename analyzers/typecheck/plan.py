@@ -11,6 +11,7 @@ from ...core.cache import Cache
 from ...core.environment import Interpreter, find_interpreter, interpreter_in
 from ...core.errors import NifraError
 from ...core.files import Snapshot, SourceFile
+from ...core.lenient import text_at
 from ...core.stamps import stamp_of
 from ...core.workspace import Workspace
 from . import failures
@@ -42,9 +43,10 @@ class Plan(NamedTuple):
     python: SearchPath
 
     def key(self) -> object:
+        """By content: uv's hard links change a file's stamp whenever it is installed elsewhere."""
         scripts = LAUNCHER, ONCE, LAUNCHER.with_name("observe.cjs")
-        programs = (self.node, self.pyright, self.pyright.with_name("package.json"), *scripts)
-        return [ascii(self), [stamp_of(path) for path in programs]]
+        texts = [text_at(path) for path in (self.pyright.with_name("package.json"), *scripts)]
+        return [ascii(self), stamp_of(self.node), texts]
 
     def identity(self, snapshot: Snapshot, scratch: Path) -> object:
         """While this is the same, a process that is running was started as a new one would be."""

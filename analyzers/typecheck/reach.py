@@ -16,6 +16,7 @@ from ...core.files import SourceFile
 from .interface import WORD, Outline, Read, changed_names, outline_of
 
 _WILDCARD = re.compile(r"import[\s\\]*\*")
+_NOT_TEXT = "?"
 
 
 class Module(msgspec.Struct, rename="camel"):
@@ -48,11 +49,16 @@ class Outlines:
 
     def may_take(self, file: SourceFile, names: Set[str]) -> bool:
         """Told without parsing."""
+        return self.may_name(file, {"*", *names})
+
+    def may_name(self, file: SourceFile, names: Set[str]) -> bool:
+        """A wildcard does not count: it reaches a submodule only through a name in `__all__`."""
         if (key := (file.path, file.digest)) not in self._words:
             text = normalize("NFKC", "\n".join(file.lines()))
-            wildcard = ["*"] if _WILDCARD.search(text) or (file.data and not text) else []
-            self._words[key] = frozenset([*WORD.findall(text), *wildcard])
-        return "*" in self._words[key] or not self._words[key].isdisjoint(names)
+            wildcard = ["*"] if _WILDCARD.search(text) else []
+            words = [_NOT_TEXT] if file.data and not text else WORD.findall(text)
+            self._words[key] = frozenset([*words, *wildcard])
+        return _NOT_TEXT in self._words[key] or not self._words[key].isdisjoint(names)
 
     def keep_only(self, files: Iterable[SourceFile]) -> None:
         current = {(file.path, file.digest) for file in files}

@@ -132,7 +132,7 @@ def _reach(root: Path, snapshot: Snapshot, earlier: Checkpoint) -> tuple[set[str
     outlines = Outlines()
     stale, reshaped = reach_of(edited, sources, modules, outlines)
     if moved:
-        users = {path for path, file in sources.items() if outlines.may_take(file, names)}
+        users = {path for path, file in sources.items() if outlines.may_name(file, names)}
         users |= {path for path in modules.keys() - held.keys() if _may_name(path, names)}
         stale |= moved | users | importers_of(moved | users, modules)
     return stale, reshaped
@@ -141,7 +141,7 @@ def _reach(root: Path, snapshot: Snapshot, earlier: Checkpoint) -> tuple[set[str
 def _may_name(path: str, names: Set[str]) -> bool:
     """For a stub, or another module that is not in the snapshot."""
     file = read_source(path, path)
-    return bool(file.problem) or Outlines().may_take(file, names)
+    return bool(file.problem) or Outlines().may_name(file, names)
 
 
 def _digests(root: Path, snapshot: Snapshot) -> dict[str, bytes]:
