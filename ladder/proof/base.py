@@ -1,7 +1,9 @@
 """The project as it was before the change, built in memory from git."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...analyzers.analysis import Analysis
 from ...core.cache import Cache
@@ -10,6 +12,8 @@ from ...core.errors import NifraError
 from ...core.files import Snapshot, SourceFile, is_wanted, read_source, source_file
 from ...core.git import changed_since, contents_at
 
+T = TypeVar("T")
+
 
 class Base(NamedTuple):
     analysis: Analysis
@@ -17,8 +21,16 @@ class Base(NamedTuple):
     old: dict[str, bytes]  # the content of those that existed
 
 
-class _Unwritten(Cache):
-    """The cache stays that of the present."""
+class _Apart(Cache):
+    """Reads the cache of the present, and keeps its own results under other names."""
+
+    def __init__(self, root: Path, present: Cache) -> None:
+        super().__init__(root, enabled=present.is_enabled)
+        self._present = present
+
+    def memo(self, name: str, key: object, shape: type[T], compute: Callable[[], T]) -> T:
+        unless_present = partial(super().memo, name, key, shape, compute)
+        return self._present.memo(f"base-{name}", key, shape, unless_present)
 
     def write(self, name: str, key: object, value: object) -> None:
         pass
@@ -37,7 +49,7 @@ def base_at(commit: str, now: Analysis) -> Base:
             files[path] = source_file(path, old[path])
     workspace = now.workspace._replace(config=_config_in(old, now.workspace.config))
     snapshot = Snapshot(dict(sorted(files.items())))
-    cache = _Unwritten(root, enabled=now.cache.is_enabled)
+    cache = _Apart(root, now.cache)
     return Base(Analysis(workspace, snapshot, cache, now.progress), changed, old)
 
 
