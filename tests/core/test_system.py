@@ -1,6 +1,7 @@
 """What differs between systems stays in core/system, so that the rest runs on all of them."""
 
 import ast
+import json
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from nifra.analyzers.typecheck.programs import find_node
 from nifra.core import system
 
 from ..support.project import fastapi_app
@@ -94,3 +96,16 @@ def test_ctrl_c_during_the_imports_prints_no_traceback():
         main()"""
     done = subprocess.run([sys.executable, "-c", code, "routes"], capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_a_probe_of_the_scratch_folder_does_not_spoil_pyrights_trace(tmp_path):
+    """As pyright's own does where names are not case-sensitive."""
+    (tmp_path / "python.json").write_text("{}")
+    probe = """
+        const fs = require("fs"), path = `${process.argv[1]}/probe`;
+        const { saveTrace } = require(process.env.LAUNCHER);
+        fs.existsSync(path); fs.writeFileSync(path, ""); fs.existsSync(path); saveTrace();"""
+    launcher = {"LAUNCHER": str(ROOT / "analyzers/typecheck/launch.cjs")}
+    command = [find_node(), "-e", probe, tmp_path, tmp_path, "unused"]
+    subprocess.run(command, env=launcher, check=True)
+    assert json.loads((tmp_path / "trace.json").read_text())["unstable"] is False
