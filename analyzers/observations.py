@@ -41,9 +41,7 @@ class Observations(msgspec.Struct):
         return self.opened.get(path, frozenset[str]())
 
 
-def observations_of(
-    codebase: Codebase, only: Container[n.FunctionDef] | None = None
-) -> Observations:
+def observations_of(codebase: Codebase, only: Container[object] | None = None) -> Observations:
     """Until now. With `only`, the bodies of other functions do not count."""
     opened = {
         path: frozenset([_WHOLE_FILE, *_opened_within(facts.body, _WHOLE_FILE, only)])
@@ -55,9 +53,7 @@ def observations_of(
     )
 
 
-def _opened_within(
-    body: list[n.Stmt], outer: str, only: Container[n.FunctionDef] | None
-) -> Iterator[str]:
+def _opened_within(body: list[n.Stmt], outer: str, only: Container[object] | None) -> Iterator[str]:
     for node in body:
         if type(node) is n.FunctionDef or type(node) is n.ClassDef:
             if node.is_open and (only is None or type(node) is n.ClassDef or node in only):
