@@ -1,8 +1,10 @@
 """Which routes reach the code that changed. What no route is known to reach is said so."""
 
 import re
-from functools import cache
+from functools import partial
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ...analyzers.analysis import Analysis
 from ...analyzers.effects import effects_of
@@ -31,6 +33,26 @@ class _Changed(NamedTuple):
     other_files: list[str]
 
 
+class _Served(msgspec.Struct):
+    """What the routes run, as plain data: the side of a change that stays is worked out once."""
+
+    functions: list[tuple[Definition, set[str]]]  # each with the names that it uses
+    routes: list[tuple[str, set[Definition], list[int]]]  # label, view classes, functions
+
+
+def _served(analysis: Analysis) -> _Served:
+    numbers: dict[Function, int] = {}
+    routes = [
+        (
+            route.label,
+            _classes_of(route),
+            [numbers.setdefault(function, len(numbers)) for function in effects.functions],
+        )
+        for route, effects in effects_of(analysis).items()
+    ]
+    return _Served([((f.place.file, _top_name(f)), _names_in(f)) for f in numbers], routes)
+
+
 def _changed_in(paths: list[str], before: Analysis, now: Analysis) -> _Changed:
     changed = _Changed(set(), set(), set(), [])
     for path in paths:
@@ -50,35 +72,32 @@ def _changed_in(paths: list[str], before: Analysis, now: Analysis) -> _Changed:
 def reach_of(changed: list[str], before: Analysis, now: Analysis) -> Reach:
     functions, names, redefined, unlinked = _changed_in(changed, before, now)
 
-    @cache
-    def changes_in(function: Function) -> set[Definition]:
-        own = {(function.place.file, _top_name(function))} & functions
-        used = _names_in(function) if names else ()
-        return own | {(path, name) for path, name in names if name in used}
-
     made_from = {origin: _made_from(origin[1], now) for origin in redefined}
 
-    @cache
-    def origins_in(function: Function) -> set[Definition]:
-        used = _names_in(function)
+    def changes_in(own: Definition, used: set[str]) -> set[Definition]:
+        return ({own} & functions) | {(path, name) for path, name in names if name in used}
+
+    def origins_in(used: set[str]) -> set[Definition]:
         return {origin for origin, made in made_from.items() if not made.isdisjoint(used)}
 
     reached: dict[str, set[Definition]] = {}
     indirectly: dict[str, set[Definition]] = {}
     for analysis in (before, now) if functions or names else ():
-        for route, effects in effects_of(analysis).items():
-            views = _classes_of(route)
-            if found := (views & names).union(*map(changes_in, effects.functions)):
-                reached.setdefault(route.label, set()).update(found)
+        served = analysis.memo("reached", _Served, partial(_served, analysis))
+        changes = [changes_in(own, used) for own, used in served.functions]
+        origins = [origins_in(used) for _, used in served.functions]
+        for label, views, run in served.routes:
+            if found := (views & names).union(*(changes[at] for at in run)):
+                reached.setdefault(label, set()).update(found)
             held = {o for o, made in made_from.items() if any(name in made for _, name in views)}
-            if found := held.union(*map(origins_in, effects.functions)):
-                indirectly.setdefault(route.label, set()).update(found)
+            if found := held.union(*(origins[at] for at in run)):
+                indirectly.setdefault(label, set()).update(found)
     # Names are matched by their text, so an indirect use may only widen what is tested.
     rest = (functions | names).difference(*reached.values())
     rest |= {origin for origin in names & redefined if "" in made_from[origin]}
-    for label, origins in indirectly.items():
+    for label, found in indirectly.items():
         known = reached.setdefault(label, set())
-        known |= origins - {(path, name.partition(".")[0]) for path, name in known}
+        known |= found - {(path, name.partition(".")[0]) for path, name in known}
     return Reach(
         {label: sorted(map(_shown, found)) for label, found in reached.items()},
         [*sorted(map(_shown, rest)), *unlinked],
