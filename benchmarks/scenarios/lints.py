@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 from subprocess import CompletedProcess
+from typing import Any
 
 from harness.bench import Bench, forget
 from harness.cases import BenchmarkError, Case, Target, require
@@ -110,6 +111,16 @@ def uncached(command: list[str | Path], app: Path) -> CompletedProcess[str]:
     # A crash also exits with 1, but writes to stderr.
     require(done.returncode in (0, 1) and done.stdout and not done.stderr, "finish", done)
     return done
+
+
+def main_routes(bench: Bench, app: Path) -> list[dict[str, Any]]:
+    """Of the app that has the most: a package may hold small ones too."""
+    listing = uncached([bench.nifra, "routes", "--json"], app)
+    routes = json.loads(listing.stdout)["routes"]
+    if not routes:
+        raise BenchmarkError("nifra finds no route in this app.")
+    ((name, _),) = Counter(route["app"] for route in routes).most_common(1)
+    return [route for route in routes if route["app"] == name]
 
 
 def same(done: CompletedProcess[str], expected: CompletedProcess[str]) -> None:

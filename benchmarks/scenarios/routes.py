@@ -1,13 +1,12 @@
 """`nifra routes`, cold, beside importing the app, which is how other tools learn its routes."""
 
-import json
 from subprocess import CompletedProcess
 
 from harness.bench import Bench, forget
 from harness.cases import Case, Target, require
 from harness.downloads import install_dependencies
 
-from .lints import same, uncached
+from .lints import main_routes, same, uncached
 
 BUDGET_SECONDS = 20
 
@@ -31,7 +30,7 @@ def cases(bench: Bench) -> list[Case]:
     app, home = bench.fresh_copy(), bench.empty_folder()
     routes = [bench.nifra, "routes"]
     listed = uncached(routes, app)
-    name = json.loads(uncached([*routes, "--json"], app).stdout)["routes"][0]["app"]
+    name = main_routes(bench, app)[0]["app"]
 
     def built(done: CompletedProcess[str]) -> None:
         require("built True" in done.stdout, "build the app", done)

@@ -14,7 +14,7 @@ from harness.large_project import write_large_project
 from harness.measure import run
 from harness.typed_app import ALL
 
-from .lints import uncached
+from .lints import main_routes
 
 BUDGET_SECONDS = 5
 COPIES = 10
@@ -29,8 +29,7 @@ COMMANDS = {
 
 
 def cases(bench: Bench) -> list[Case]:
-    listing = uncached([bench.nifra, *COMMANDS["routes"], "--json"], bench.fresh_copy())
-    routes = json.loads(listing.stdout)["routes"]
+    routes = main_routes(bench, bench.fresh_copy())
     one, ten = (Project(bench, routes, copies) for copies in (1, COPIES))
     return [
         case
