@@ -123,17 +123,21 @@ def _call_project(
     m: Machine, callee: Function | Class, arguments: Arguments, at_once: bool
 ) -> Value:
     relevance = m.relevance
-    may_route = (
+    is_given_router = any(_router_in(value, 2) for value in arguments.values())
+    may_route = is_given_router or (
         callee.node.name in relevance.words
         if isinstance(callee, Class)
         else relevance.may_route(callee.node)
-    ) or any(_router_in(value, 2) for value in arguments.values())
+    )
 
     def run() -> Value:
         if isinstance(callee, Class):
             return _instantiate(m, callee, arguments)
         return _enter(m, callee, arguments, may_route)
 
+    if callee.node is m.starting and not is_given_router:
+        # An app's start-up builds the app again for an in-process client. That is seldom needed.
+        return Lazy(lambda: m.bounded(run, callee.place), m.conditions, callee, arguments)
     if may_route:
         return m.bounded(run, callee.place)
     # What is awaited for its effect does I/O; it does not configure an app.

@@ -86,6 +86,7 @@ class Machine:
         self.knots = 0  # how often one piece of work needed another that had not ended
         self.script_guards: set[Place] = set()  # each `if __name__ == "__main__"`
         self.stack: list[Function] = []
+        self.starting: n.FunctionDef | None = None  # the factory of the app whose hooks now run
         self.defaults_read = 0
         self.open_tries = 0
         self.steps = 0

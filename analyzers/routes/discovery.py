@@ -46,9 +46,11 @@ def start_apps(m: Machine) -> None:
     routers = [router for router in m.routers if isinstance(router, Router)]
     known = len(m.routers)
     for router in routers:
+        m.starting = router.factories[-1].node if router.is_app and router.factories else None
         while router.startup:
             with m.under(router.born):
                 m.bounded(router.startup.pop(0), router.place)
+    m.starting = None
     for router in m.routers[known:]:
         if isinstance(router, Router):
             router.startup.clear()
