@@ -25,7 +25,7 @@ const spelt = (path) => path.replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 function note(table, given, answer) {
   const path = spelt(given);
   // pyright probes there whether names are case-sensitive: where they are not, an answer changes.
-  if (path.startsWith(folder)) return;
+  if (table !== trace.read && path.startsWith(folder)) return;
   if (path in table && String(table[path]) !== String(answer)) trace.unstable = true;
   table[path] = answer;
 }
