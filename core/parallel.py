@@ -21,3 +21,14 @@ def map_on_all_cores(
             yield task, result
     for task in sorted(pending):
         yield task, run(task)
+
+
+def in_order(results: Iterator[tuple[int, bytes]]) -> Iterator[bytes]:
+    """Each result as soon as those of all earlier tasks have come."""
+    early: dict[int, bytes] = {}
+    due = 0
+    for task, result in results:
+        early[task] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1

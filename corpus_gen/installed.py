@@ -1,13 +1,16 @@
 """The library of one project: its own pages, those of what it has installed, and nifra's."""
 
 import gc
+from collections.abc import Sequence
+
+import msgspec
 
 from ..core.lifetime import Cancellation
 from ..core.progress import Progress
 from ..core.redaction import Redactor
 from .declarations.environment import Environment
 from .packages import Package, Packages
-from .pages.records import Corpus, Example
+from .pages.records import Corpus, Example, Section
 from .pages.sources import NIFRA, corpus_of, is_nifra, own_corpus, own_key
 from .relevance import Relevance, names_in_text
 from .search.index import E, Index, Shelf, Summary
@@ -19,6 +22,14 @@ _NEAR, _IMPORTED = 1.25, 1.2  # for the project and nifra, and for what the proj
 _OWN_FRAMEWORK = 1.5
 _FIRST_CANDIDATES, _ALL_CANDIDATES = 30, 100
 _ENOUGH = 3
+_MOST_WORKERS, _PACKAGES_A_WORKER = 4, 5
+_READING = "Reading the documentation of packages"
+
+
+class _Reading(msgspec.Struct):
+    summary: Summary
+    sections: list[Section] = []
+    examples: list[Example] = []
 
 
 class InstalledLibrary(Library):
@@ -37,14 +48,17 @@ class InstalledLibrary(Library):
         kept = index.shelves()
         for place in kept.keys() - map(_place, wanted):
             index.remove(place)
-        store = self._passing_store()
-        for done, package in enumerate(wanted):
-            shelf, key = kept.get(_place(package)), self._key(package)
-            if package in self._relevance.remote and package and not (shelf and shelf.key == key):
+
+        def is_stale(package: Package | None) -> bool:
+            shelf = kept.get(_place(package))
+            return not shelf or shelf.key != self._key(package)
+
+        for package in filter(is_stale, wanted):
+            if package and package in self._relevance.remote:
                 self._unread[package] = self._relevance.remote[package]
-            if not shelf or shelf.key != self._key(package):
-                progress("Reading the documentation of packages", done, len(wanted))
-                shelf = self._shelve(package, store)
+        kept |= self._shelve([*filter(is_stale, wanted)])
+        for package in wanted:
+            shelf = kept[_place(package)]
             if package is None or package.origin == "project":
                 self._favours[shelf.id] = _NEAR
             elif self._relevance.is_imported(package):
@@ -75,13 +89,11 @@ class InstalledLibrary(Library):
         named = (
             names_in_text(f"{query} {package.replace('.', '-')}") if self._unread else set[str]()
         )
-        for each in [each for each, names in self._unread.items() if names & named]:
+        asked = [each for each, names in self._unread.items() if names & named]
+        for each in asked:
             del self._unread[each]
-            self._shelve(each, self._passing_store())
+        self._shelve(asked)
         return super()._ranked(shape, query, package)
-
-    def _passing_store(self) -> Store:
-        return Store(self.packages.workspace.root, lasts=False, progress=self._progress)
 
     def _key(self, package: Package | None) -> bytes:
         if package is None:
@@ -89,22 +101,43 @@ class InstalledLibrary(Library):
         part = b"pages only" if package in self._unread else b""
         return own_stamp() + package.key + self._relevance.companions(package) + part
 
-    def _shelve(self, package: Package | None, store: Store) -> Shelf:
+    def _shelve(self, packages: Sequence[Package | None]) -> dict[str, Shelf]:
+        """They are read on all cores, while this process writes the index."""
+        if not packages:
+            return {}
+        from ..core.parallel import in_order, map_on_all_cores
+
+        store = Store(self.packages.workspace.root, lasts=False)
+
+        def read(task: int) -> bytes:
+            data = msgspec.msgpack.encode(self._reading_of(packages[task], store))
+            gc.collect(0)  # the collector is off, and all declarations together take 500 MB
+            return data
+
+        shelves: dict[str, Shelf] = {}
+        # For a few packages, the cores do more by sharing the files of each.
+        workers = min(_MOST_WORKERS, len(packages) // _PACKAGES_A_WORKER)
+        self._progress(_READING, 0, len(packages))
+        # In order, since the ids of the shelves break ties in a ranking.
+        readings = in_order(map_on_all_cores(read, len(packages), workers))
+        for package, data in zip(packages, readings, strict=True):
+            found = msgspec.msgpack.decode(data, type=_Reading)
+            found.summary.is_near = package is None or package.origin == "project"
+            place, entries = _place(package), [*found.sections, *found.examples]
+            shelves[place] = self._index.put(place, self._key(package), found.summary, entries)
+            self._progress(_READING, len(shelves), len(packages))
+        return shelves
+
+    def _reading_of(self, package: Package | None, store: Store) -> _Reading:
         try:
             corpus = self._corpus_of(package, store) if package else own_corpus()
         except Exception as error:  # a broken package costs only its own entries
             if package is None:
                 raise
-            self._cancellation.check()
-            summary = Summary(package.name, package.version, problem=ascii(error)[:200])
-            entries = []
-        else:
-            examples = (each.example for each in corpus.snippets if each.may_be_served)
-            summary = summary_of(corpus.name, corpus.version, corpus.sections)
-            entries = [*corpus.sections, *examples]
-        summary.is_near = package is None or package.origin == "project"
-        gc.collect(0)  # the collector is off, and all declarations together take 500 MB
-        return self._index.put(_place(package), self._key(package), summary, entries)
+            return _Reading(Summary(package.name, package.version, problem=ascii(error)[:200]))
+        examples = [each.example for each in corpus.snippets if each.may_be_served]
+        summary = summary_of(corpus.name, corpus.version, corpus.sections)
+        return _Reading(summary, corpus.sections, examples)
 
     def _corpus_of(self, package: Package, store: Store) -> Corpus:
         has_docstrings = package.ecosystem == "python" and package not in self._unread

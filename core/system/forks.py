@@ -15,8 +15,9 @@ def usable_cores() -> int:
 
 
 def forked(run: Callable[[int], bytes], tasks: int, workers: int) -> Iterator[tuple[int, bytes]]:
-    """The results that the workers deliver: none where there is no fork."""
-    if "fork" not in multiprocessing.get_all_start_methods():
+    """The results that the workers deliver: none where there is no fork, or in a worker."""
+    is_worker = multiprocessing.current_process().daemon
+    if is_worker or "fork" not in multiprocessing.get_all_start_methods():
         return
     context = multiprocessing.get_context("fork")
     waiting = iter(range(tasks))
