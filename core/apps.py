@@ -10,7 +10,8 @@ import rignore
 
 from .config import CONFIG_FILE, PYPROJECT
 from .errors import NifraError
-from .files import NEVER_SOURCE, read_source
+from .files import read_source
+from .ignoring import NEVER_SOURCE, has_endless_ignore, require_plain_ignores
 from .suggest import did_you_mean
 from .workspace import has_config, owner_of
 
@@ -109,15 +110,18 @@ def _tells_of_an_app(file: Path) -> bool:
 
 def _folders_under(root: Path) -> list[Path]:
     def is_skipped(path: Path) -> bool:
-        return path.name in NEVER_SOURCE or not os.path.isdir(path) or os.path.islink(path)
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        return path.name in NEVER_SOURCE or not is_folder or has_endless_ignore(path)
 
     found: list[Path] = []
     with suppress(OSError, ValueError):  # what cannot be listed can still be named
+        require_plain_ignores((root, *root.parents))
         found += rignore.walk(
             root,
             max_depth=_DEEPEST_APP,
             require_git=False,
             read_parents_ignores=False,
+            read_ignore_files=False,
             should_exclude_entry=is_skipped,
         )
     return sorted(folder for folder in found if folder != root)

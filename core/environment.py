@@ -200,7 +200,24 @@ def _conda_environments(root: Path) -> list[Path]:
 
 
 def _interpreter(python: Path, found_by: str) -> Interpreter:
-    return Interpreter(python, found_by, tuple(_site_packages(python)))
+    folders = (folder for site in _site_packages(python) for folder in (site, *_borrowed_by(site)))
+    return Interpreter(python, found_by, tuple(dict.fromkeys(folders)))
+
+
+def paths_in_pth(site: Path | str, name: str) -> list[str]:
+    """What its plain lines add to the import path. The others are code, which is never run."""
+    lines = map(str.rstrip, text_at(f"{site}/{name}").split("\n"))
+    plain = (line for line in lines if line and not line.startswith(("#", "import ", "import\t")))
+    return [os.path.normpath(os.path.join(site, line)) for line in plain]
+
+
+def _borrowed_by(site: Path) -> Iterator[Path]:
+    """Other folders of installed packages. An editable install's source folder is not one."""
+    for name in names_at(site):
+        if name.endswith(".pth") and not name.startswith("."):
+            for folder in paths_in_pth(site, name):
+                if any(entry.endswith(".dist-info") for entry in names_at(folder)):
+                    yield Path(folder)
 
 
 def _site_packages(python: Path) -> list[Path]:

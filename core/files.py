@@ -3,16 +3,15 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
 import msgspec
-import rignore
 import xxhash
 
 from .errors import NifraError
+from .ignoring import NEVER_SOURCE, unignored
 from .reading import read_bounded
 from .workspace import Workspace
 
@@ -27,7 +26,6 @@ _WANTED = re.compile(
     r"|openapi\.(json|ya?ml)|nifra\.manifest\.json",
     re.S,
 )
-NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pypackages__"})
 _BUILD_OUTPUT = frozenset({"build", "dist"})
 _ASSET = re.compile(
     r"(^|/)(vendor(ed|s)?|third[_-]party|bower_components|dist|_nuxt|_next|_app/immutable)/"
@@ -114,40 +112,6 @@ def _is_asset(path: str, name: str) -> bool:
     return len(sample) > _MINIFIED_LINE * (sample.count(b"\n") + 3)
 
 
-def unignored(
-    root: Path, exclude: Iterable[str], is_skipped: Callable[[Path], bool], *, hidden: bool = False
-) -> Iterator[Path]:
-    """The files and folders that neither git nor `exclude` leaves out.
-
-    The walker's own filter is not used: it prints any error in it, even Ctrl-C, and goes on.
-    """
-    in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
-    walker = rignore.walk(
-        root,
-        ignore_hidden=not hidden,
-        require_git=in_repository,
-        read_parents_ignores=in_repository,
-        read_ignore_files=False,
-        overrides=[f"!{pattern}" for pattern in (*exclude, *NEVER_SOURCE, ".git")],
-    )
-    skipped = ""  # the prefix of what lies in a skipped folder, while the walk is in one
-    while True:
-        try:
-            entry = next(walker, None)
-        except ValueError:  # its name is not UTF-8
-            continue
-        except OSError:
-            if skipped:
-                continue
-            raise
-        if entry is None:
-            return
-        if not (skipped and str(entry).startswith(skipped)):
-            skipped = f"{entry}{os.sep}" if entry != root and is_skipped(entry) else ""
-            if not skipped:
-                yield entry
-
-
 def is_foreign_folder(folder: Path) -> bool:
     """Build output, or an environment."""
     if folder.name in _BUILD_OUTPUT and not (folder / "__init__.py").exists():
@@ -173,7 +137,7 @@ def _walk(workspace: Workspace) -> list[str]:
     except (OSError, ValueError) as error:
         raise NifraError(
             f"The project's files cannot be listed: {error}",
-            "Make the folder readable, or correct `exclude` in the config.",
+            "Make that a readable folder or a plain file, or correct `exclude` in the config.",
         ) from None
 
 

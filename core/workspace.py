@@ -5,8 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .config import CONFIG_FILE, PYPROJECT, Config, load_config
+from .config import CONFIG_FILE, PYPROJECT, Config, load_config, read_toml, table_at
 from .errors import NifraError
+from .ignoring import unignored
+
+_OWN_FILES = (CONFIG_FILE, "nifra.baseline.json", "capabilities.lock.json", "nifra.manifest.json")
 
 
 class Workspace(NamedTuple):
@@ -38,27 +41,41 @@ def has_config(folder: Path) -> bool:
 
 
 def owner_of(folder: Path) -> Path:
-    """A member with no nifra config belongs to the folder above whose config names its app.
+    """A member with nothing of nifra's belongs to the folder above whose config names its app.
 
     Taken alone, it would be checked without that policy and baseline.
     """
     top = repository_of(folder)
-    with suppress(NifraError):  # a broken config is reported where it is used
+    with suppress(NifraError, OSError, ValueError):  # each is reported where the folder is used
         for above in (folder, *folder.parents):
             if not above.is_relative_to(top):
                 break
-            if (config := load_config(above)) != Config() or (above / CONFIG_FILE).exists():
-                return above if _holds_app(folder, config.app or "") else folder
+            if _is_set_up(above):
+                return above if above != folder and _has_app_in(above, folder) else folder
     return folder
 
 
-def _holds_app(folder: Path, reference: str) -> bool:
-    module = reference.partition(":")[0].replace(".", "/")
-    return bool(module) and any(
-        os.path.isfile(folder / start / f"{module}{end}")
-        for start in ("", "src")
-        for end in (".py", "/__init__.py")
-    )
+def _is_set_up(folder: Path) -> bool:
+    has_file = any(os.path.exists(folder / name) for name in _OWN_FILES)
+    return has_file or "nifra" in table_at(read_toml(folder / PYPROJECT), "tool")
+
+
+def _has_app_in(root: Path, member: Path) -> bool:
+    """The project must read the member's module, and no other of that name."""
+    config = load_config(root)
+    module = (config.app or "").partition(":")[0].replace(".", "/")
+    endings = f"/{module}.py", f"/{module}/__init__.py"
+    own = {Path(f"{member}{start}{end}") for start in ("", "/src") for end in endings}
+    if not (module and any(map(os.path.isfile, own))):
+        return False
+    files = unignored(root, config.exclude, lambda _: False)
+    found = {path for path in files if path.as_posix().endswith(endings)}
+    rivals = (path.as_posix().removesuffix(end) for path in found - own for end in endings)
+    return bool(found & own) and not any(map(_starts_imports, rivals))
+
+
+def _starts_imports(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.path.exists(f"{folder}/__init__.py")
 
 
 def _nearest_root(start: Path) -> Path:

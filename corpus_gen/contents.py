@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..analyzers.typecheck.inputs import Inputs, stamped
-from ..core.files import NEVER_SOURCE, digest_of, is_foreign_folder, read_source, unignored
+from ..core.files import digest_of, is_foreign_folder, read_source
+from ..core.ignoring import NEVER_SOURCE, unignored
 from ..core.lenient import names_at, text_at
 from ..core.stamps import stamp_of
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..analyzers.python.modules import ModuleIndex
 from ..core.config import table_at
+from ..core.environment import paths_in_pth
 from ..core.lenient import text_at
 from .contents import recorded_files
 
@@ -73,8 +74,7 @@ def editable_roots(info: str) -> Roots:
 def _roots_in(site: str, name: str) -> Iterator[tuple[str, str]]:
     text = text_at(f"{site}/{name}")
     if name.endswith(".pth"):
-        lines = (line.strip() for line in text.split("\n") if not line.startswith(("#", "import")))
-        yield from (("", os.path.join(site, line)) for line in lines if line)
+        yield from (("", folder) for folder in paths_in_pth(site, name))
     with suppress(ValueError, SyntaxError, TypeError, AttributeError):
         pairs = [*map(ast.literal_eval, _REDIRECT.findall(text))]
         for mapping in _SETUPTOOLS_FINDER.findall(text):

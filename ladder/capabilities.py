@@ -46,7 +46,6 @@ class Violation(Record):
     route: str | None = None
     chain: list[Evidence] = []
     effects: list[str] = []  # those at fault
-    routes: int = 1  # how many have it for the same cause; `route` is the first
 
     @property
     def reason(self) -> str:
@@ -99,7 +98,6 @@ def _as_one(group: list[Violation]) -> Violation:
         first,
         message=f"Each of {len(labels)} routes ({first_few(labels)}){what}",
         fix=first.fix.replace(f'"{labels[0]}" or ', ""),
-        routes=len(labels),
     )
 
 

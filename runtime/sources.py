@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ..core.files import NEVER_SOURCE, is_environment
+from ..core.files import is_environment
+from ..core.ignoring import NEVER_SOURCE
 from ..core.stamps import Stamp, stamp_of
 
 _SOURCE = re.compile(

@@ -3,6 +3,7 @@
 import os
 import resource
 import subprocess
+import sys
 
 import pytest
 
@@ -105,6 +106,9 @@ DEEP = "a = " + "[" * 5000 + "]" * 5000
 ONCE_ENDLESS = {
     "many routes": {"app.py": fastapi_app(*(f"/v1/{{a}}/r{n}/{{b}}" for n in range(5000)))},
     "many fixes": {"app.py": f"import time\n{APP}{''.join(SLEEPS)}"},
+    "much newer syntax": {"b.py": "type X[T] = list[T]\nlazy import a\n" * 15_000},
+    "newer strings on one line": {"b.py": 'f"{a["b"]}"; ' * 20_000},
+    "strings that are joined": {"b.py": "type X = int\n" + 'f"a" ' * 20_000},
     "open groups": django("(?:" * 9000),
     "open classes": django("[" * 100_000),
     "a regex that backtracks": django("^(a|a)+[bc]$", f"^{'a' * 60}$"),
@@ -173,3 +177,23 @@ def test_a_syntax_error_does_not_cost_other_files_their_suppressions(project):
     project.write({"b.py": f"{router}def ("})
     project.run("fix", "--lints-only")
     assert (project.root / "app.py").read_text() == app
+
+
+@pytest.mark.parametrize("folder", ["", "app/", "app/deep/er/"])
+@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.symlink_to("/dev/zero")])
+def test_a_gitignore_that_never_ends(project, folder, make):
+    project.write({"app/main.py": APP, "app/deep/er/a.py": ""})
+    make(project.root / f"{folder}.gitignore")
+    finds_apps = "import pathlib, nifra.core.apps as a; a.discover_apps(pathlib.Path.cwd())"
+    found, checked = (
+        subprocess.run(c, cwd=project.root, capture_output=True, preexec_fn=capped, timeout=120)
+        for c in ([sys.executable, "-c", finds_apps], [NIFRA, "check", "--lints-only"])
+    )
+    assert (found.returncode, checked.returncode) == (0, 2)
+    assert f"{folder}.gitignore".encode() in checked.stderr
+
+
+def test_a_gitignore_that_is_the_null_device_ignores_nothing(project):
+    project.write({"app.py": APP})
+    (project.root / ".gitignore").symlink_to(os.devnull)
+    assert project.paths() == ["/a"]

@@ -62,6 +62,7 @@ class Index:
         self._m = m
         self._facts = {p: f for p, f in m.codebase.facts.items() if not is_test_file(p)}
         self._subclasses: dict[Class, list[Class]] = {}
+        self._overrides: dict[tuple[Class, str], dict[Function, Class]] = {}
         self._imports: dict[str, dict[str, str]] = {}
         self._defining: dict[str, list[tuple[str, str]]] = {}
 
@@ -160,7 +161,8 @@ class Index:
             found = self._subclasses[cls] = []
             for heir in self._load(self._heirs.get(cls.node.name, [])):
                 if heir is not cls and cls in mro_of(self._m, heir):
-                    found += [c for c in (heir, *self.subclasses(heir)) if c not in found]
+                    found += (heir, *self.subclasses(heir))
+            found[:] = dict.fromkeys(found)
         return self._subclasses[cls]
 
     @cached_property
@@ -185,19 +187,24 @@ class Index:
 
     def overrides(self, cls: Class, name: str) -> dict[Function, Class]:
         """What else `name` may be on a value that is declared to be a `cls`."""
-        own, places = self.method(cls, name), self.defining(name)
-        if len(places) < (2 if own else 1):
-            return {}
-        candidates = self.subclasses(cls)
-        if _is_protocol(cls):
-            wanted = [s.name for s in cls.node.body if type(s) is n.FunctionDef]
-            fitting = (c for c in self._load(places) if all(self.method(c, w) for w in wanted))
-            candidates = [*candidates, *fitting]
-        found: dict[Function, Class] = {}
-        for candidate in candidates:
-            if (function := self.method(candidate, name)) and function is not own:
-                found.setdefault(function, candidate)
-        return found
+        if (cls, name) not in self._overrides:
+            own, found = self.method(cls, name), dict[Function, Class]()
+            if len(self.defining(name)) >= (2 if own else 1):
+                fitting = self._fitting(cls, name) if _is_protocol(cls) else ()
+                for candidate in (*self.subclasses(cls), *fitting):
+                    if (function := self.method(candidate, name)) and function is not own:
+                        found.setdefault(function, candidate)
+            self._overrides[cls, name] = found
+        return self._overrides[cls, name]
+
+    def _fitting(self, protocol: Class, name: str) -> list[Class]:
+        """Each has the protocol's rarest method, so a common name such as `run` costs no more."""
+        wanted = [s.name for s in protocol.node.body if type(s) is n.FunctionDef]
+        is_common = len(self.defining(name)) > _LARGEST_FAMILY
+        rarest = min([name, *wanted * is_common], key=lambda word: len(self.defining(word)))
+        holders = [*self._load(self.defining(rarest))]
+        heirs = [heir for holder in holders for heir in self.subclasses(holder)]
+        return [c for c in (*holders, *heirs) if all(self.method(c, word) for word in wanted)]
 
     def named_like(self, variable: str) -> Iterator[Class]:
         """The subclasses of anything that are called `BlogPost`, for `blog_post`."""

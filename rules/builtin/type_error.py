@@ -52,21 +52,17 @@ def check(project: Project) -> Iterator[Finding]:
 
 
 def _without_generated_keywords(project: Project, problems: list[TypeProblem]) -> list[TypeProblem]:
-    refused = [(p, found[1]) for p in problems if (found := _NO_PARAMETER.fullmatch(p.message))]
-    if not refused:
+    paths = {problem.file for problem in problems if _NO_PARAMETER.fullmatch(problem.message)}
+    if not paths:
         return problems
     from ...analyzers.generated_inits import Keyword, model_keywords
 
-    model, paths = project.model, {problem.file for problem, _ in refused}
-    spans: dict[tuple[str, str], list[range]] = {}
-    for path, first, last, name in model.memo(
-        "model-keywords",
-        list[Keyword],
-        lambda: model_keywords(model.codebase, paths),
-        sorted(paths),
-    ):
-        spans.setdefault((path, name), []).append(range(first, last + 1))
-    valid = {
-        id(p) for p, name in refused if any(p.line in s for s in spans.get((p.file, name), ()))
-    }
-    return [problem for problem in problems if id(problem) not in valid]
+    model = project.model
+    valid = model.memo(
+        "model-keywords", set[Keyword], lambda: model_keywords(model.codebase, paths), sorted(paths)
+    )
+    return [
+        p
+        for p in problems
+        if (p.file, p.line, p.column) not in valid or not _NO_PARAMETER.fullmatch(p.message)
+    ]

@@ -10,6 +10,7 @@ import pytest
 
 from nifra.analyzers.analysis import open_analysis
 from nifra.analyzers.effects import effects_of
+from nifra.analyzers.effects.index import Index
 from nifra.analyzers.python.modules import TOP
 from nifra.core.errors import NifraError
 from nifra.core.workspace import open_workspace
@@ -121,3 +122,24 @@ def test_every_call_in_the_example_is_followed():
     found = surveyed(HERE.parents[1] / "examples" / "shop")
     assert marks_of(found["GET /api/health"]) == set()
     assert set().union(*map(marks_of, found.values())) == {"db.read", "db.write"}
+
+
+def test_protocols_that_share_a_method_s_name_cost_no_more_each(project, monkeypatch):
+    part = """
+class Port{0}(Protocol):
+    def run(self): ...
+    def only_{0}(self): ...
+class Base{0}:
+    def only_{0}(self): return 1
+class Job{0}(Base{0}):
+    def run(self): open("a", "{1}")
+@app.post("/{0}")
+def route_{0}(port: Port{0} = Depends(make)): port.run()
+"""
+    top = "from typing import Protocol\nfrom fastapi import Depends, FastAPI\napp = FastAPI()\n"
+    asked, method = [], Index.method
+    monkeypatch.setattr(Index, "method", lambda *given: asked.append(1) or method(*given))
+    project.write({"app.py": top + "".join(part.format(at, "rw"[at % 2]) for at in range(100))})
+    found = surveyed(project.root)
+    assert [{*found[f"POST /{at}"].chains} for at in (4, 5)] == [{"fs.read"}, {"fs.write"}]
+    assert len(asked) < 100 * 30

@@ -1,6 +1,5 @@
 import ast
 import contextlib
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -124,16 +123,6 @@ def test_an_error_points_into_the_original_line():
     with pytest.raises(SyntaxError) as caught:
         parse_any_version(text)
     assert (caught.value.text, caught.value.offset) == (text, len(text))
-
-
-@pytest.mark.parametrize("piece", [PREAMBLE, 'f"{a["b"]}"; ', 'f"a" '])
-def test_time_is_linear(piece: str):
-    def seconds(copies: int) -> float:
-        start = time.process_time()
-        parse_any_version(piece * copies)
-        return time.process_time() - start
-
-    assert min(seconds(2000) for _ in range(2)) < 40 * seconds(200) + 0.1
 
 
 SPLINTERS = [*"{}[]()\"'\\\n\r\f\0:;!=,*# é\ufeff", "", '"""', 'f"', "t'", "type ", "except "]

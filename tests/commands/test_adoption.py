@@ -2,9 +2,13 @@
 
 import sys
 
+import pytest
+
 from nifra.core.apps import choose_project
+from nifra.core.workspace import owner_of
 
 from ..support.project import fastapi_app, invoke
+from ..support.site import Site
 
 FACTORY = """
     from flask import Flask
@@ -49,13 +53,26 @@ MODELS = """
     )
     User(nmae="a")
     Plain(name="a")
+    "é", User(name=Plain(name="a"))
+    User(name="a")
+    Plain(name="a")
+"""
+USES = """
+    import models, schemas
+    from models import User as Account
+    from schemas import User
+    Account(name="a"), models.User(name="a")
+    User(name="a")
+    schemas.User(name="a")
 """
 
 
 def test_a_model_s_generated_constructor_takes_its_fields_and_no_others(project):
     stub = "class _Model: ...\nclass SQLAlchemy:\n    Model: type[_Model]\n"  # as it declares them
     project.write({"typings/flask_sqlalchemy.pyi": stub, "models.py": MODELS})
-    assert [found["line"] for found in project.json("check")["diagnostics"]] == [13, 14]
+    project.write({"schemas.py": "class User: ...", "uses.py": USES})
+    found = [(d["file"], d["line"]) for d in project.json("check")["diagnostics"]]
+    assert found == [("models.py", n) for n in (13, 14, 15, 17)] + [("uses.py", 5), ("uses.py", 6)]
 
 
 def test_a_table_without_its_prefix_is_not_silently_ignored(project):
@@ -79,6 +96,25 @@ def test_a_member_belongs_to_the_folder_whose_config_names_its_app(project, monk
     assert choose_project(project.root, "other") == project.root / "other"
 
 
+@pytest.mark.parametrize(
+    ("files", "owner"),
+    [
+        ({}, ""),
+        ({"web/routes/__init__.py": "", "web/routes/main.py": ""}, ""),
+        ({"web/pyproject.toml": "[tool.nifra]"}, "web"),
+        ({"web/nifra.baseline.json": "{}"}, "web"),
+        ({"main.py": ""}, "web"),
+        ({"other/main.py": ""}, "web"),
+        ({".gitignore": "web/"}, "web"),
+        ({"nifra.toml": 'app = "main:app"\nexclude = ["web/"]'}, "web"),
+    ],
+)
+def test_a_member_stays_apart_unless_the_config_above_surely_means_it(project, files, owner):
+    member = {"web/pyproject.toml": "", "web/main.py": ""}
+    project.write({".git/HEAD": "", "nifra.toml": 'app = "main:app"'} | member | files)
+    assert owner_of(project.root / "web") == project.root / owner
+
+
 def test_django_without_stubs_is_not_judged_by_its_source(project, monkeypatch):
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
     models = """
@@ -99,3 +135,14 @@ def test_django_s_middleware_is_shown_where_the_settings_list_it(project):
     project.write({"settings.py": settings, "urls.py": urls})
     (found,) = project.json("assure")["routes"][0]["found"]
     assert (found["kind"], found["file"], found["line"]) == ("csrf", "settings.py", 3)
+
+
+def test_packages_that_a_pth_line_adds_are_installed(project, tmp_path_factory):
+    own, other = Site(project), Site(type(project)(tmp_path_factory.mktemp("other")))
+    other.install("cups", {"cups.py": "def pour() -> None: ..."})
+    project.write({"requirements.txt": "cups", "a.py": "import cups"})
+    assert "lacks 1 declared package" in project.run("doctor").stdout
+
+    (own.folder / "more.pth").write_text(f"# more\nimport os\ngone\n{other.folder}\r\n")
+    assert "lacks" not in project.run("doctor").stdout
+    assert project.json("types", "pour")["matches"][0]["import"] == "from cups import pour"

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from nifra.core.cache import Cache
-from nifra.core.files import take_snapshot, unignored
+from nifra.core.files import take_snapshot
+from nifra.core.ignoring import unignored
 from nifra.core.workspace import open_workspace
 
 

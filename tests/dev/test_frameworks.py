@@ -42,6 +42,16 @@ def test_the_app_runs_on_its_usual_server(started, name, server):
     assert started(name).trace(response.headers[REQUEST_ID])["route"] is None
 
 
+def test_the_printed_url_is_open_where_django_allows_only_localhost(project):
+    project.write(FRAMEWORKS["django"])
+    with (project.root / "settings.py").open("a") as settings:
+        settings.write("ALLOWED_HOSTS = ['localhost']\n")
+        settings.write("MIDDLEWARE = ['django.middleware.common.CommonMiddleware']\n")
+    with serving(project) as dev:
+        assert dev.http.get("/items/1").status_code == 200
+        assert dev.http.get("/items/1", headers={"host": "other.test"}).status_code == 400
+
+
 def test_a_trace_has_its_route_status_time_and_lines(dev):
     trace = dev.trace(dev.id_of("/items/7?a=b"))
     assert (trace["method"], trace["path"]) == ("GET", "/items/7?a=b")

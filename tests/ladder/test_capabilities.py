@@ -115,13 +115,15 @@ def test_explaining_an_unknown_route_names_the_nearest(notes):
     assert (done.exit_code, "Did you mean `/notes`?" in done.stderr) == (2, True)
 
 
-def test_one_cause_is_one_violation(locked):
+def test_one_cause_is_shown_once_and_the_json_has_each_route(locked):
     replace(locked.root / "store.py", "def knows(key):", 'def knows(key):\n    add("seen")')
     replace(locked.root / "app.py", '"/health"', '"/health", dependencies=[Depends(signed_in)]')
     found = locked.json("capabilities", "check")["violations"]
-    assert [(v["kind"], v.get("routes", 1)) for v in found if "db.write" in v["effects"]] == [
-        ("drift", 2),
-        ("write-on-get", 2),
+    assert [(v["kind"], v["route"]) for v in found if "db.write" in v["effects"]] == [
+        (kind, route)
+        for kind in ("drift", "write-on-get")
+        for route in ("GET /health", "GET /notes")
     ]
-    assert found[-1]["message"].startswith("Each of 2 routes (GET /health, GET /notes) writes")
-    assert 'add "store.add" to' in found[-1]["fix"]
+    shown = locked.run("capabilities", "check").stdout
+    assert "Each of 2 routes (GET /health, GET /notes) writes" in shown
+    assert 'add "store.add" to' in shown

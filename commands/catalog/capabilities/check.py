@@ -18,15 +18,18 @@ class Checked(Record):
 def run(wanted: PagedInput, context: Context) -> Checked:
     """Compare each route's effects with the lockfile, and find writes on GET."""
     with context.analysis() as analysis:
-        found, gaps = by_cause(violations(analysis)), gaps_in(analysis)
+        found, gaps = violations(analysis), gaps_in(analysis)
     return Checked(not found, *page(found, wanted, context.budget), gaps.notes)
 
 
 def render(result: Checked, wanted: PagedInput, context: Context) -> Iterator[str]:
-    for violation in result.violations:
+    causes = by_cause(result.violations)
+    for violation in causes:
         yield f"{styled(violation.kind, 'error')} {styled(violation.message, 'heading')}"
         yield from describe_chain(violation.chain)
         yield f"  {styled('fix:', 'good')} {plain(violation.fix)}\n"
+    if len(causes) < len(result.violations):
+        yield styled("Routes that share a cause are shown together; --json lists each.", "quiet")
     yield from describe_omitted(result.omitted)
     yield from describe_unchecked(result.unchecked)
     count = len(result.violations) + (result.omitted.count if result.omitted else 0)

@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....core.diagnostics import Record
-from ....ladder.capabilities import LOCKFILE, by_cause, snapshot, violations
+from ....ladder.capabilities import LOCKFILE, snapshot, violations
 from ...command import Command, Context, Input
 from ...terminal import counted, plain, styled
 
@@ -19,7 +19,7 @@ def run(wanted: Input, context: Context) -> Snapshot:
     """Write each route's effects to capabilities.lock.json, for review."""
     with context.analysis() as analysis:
         locked = snapshot(analysis)
-        left = by_cause(violations(analysis))
+        left = violations(analysis)
     effects = Counter(effect for entry in locked for effect in entry.effects)
     calls = {call for entry in locked for call in entry.unfollowed}
     return Snapshot(

@@ -47,6 +47,7 @@ def serve(
     try:
         app, is_asgi, _ = loading.load(reference, operations.wait, sockets=bool(server))
         secrets, app = _secrets_of(app), _with_static_files(app, is_asgi)
+        _admit_own_address()
         for watch in (watcher.watch_frameworks, statements.watch_libraries, routes.watch_routers):
             watch()
         ties.follow_into_pools()
@@ -71,6 +72,15 @@ def _secrets_of(app: Any) -> list[str]:
         getattr(config, "get", {}.get)("SECRET_KEY"),  # pyright: ignore
     )
     return [key for key in keys if isinstance(key, str) and len(key) >= _SHORTEST_KEY]
+
+
+def _admit_own_address() -> None:
+    """The URL that nifra prints has the address, which is the same host as `localhost`."""
+    settings = loading.django_settings()
+    if settings and import_module("django.http.request").validate_host(
+        "localhost", settings.ALLOWED_HOSTS
+    ):
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "127.0.0.1"]
 
 
 def _with_static_files(app: Any, is_asgi: bool) -> Any:
