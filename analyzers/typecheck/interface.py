@@ -9,6 +9,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ...core.files import SourceFile
+from ...core.walks import reachable
 
 Read = tuple[str, str]
 """The last word of a module's name, or "" for any module, and a name that is taken from it."""
@@ -129,7 +130,7 @@ def _statement(node: ast.stmt, lines: list[str], is_package: bool) -> Part:
     kept = [
         line for line in written if line.strip()[:1] not in ("", "#") or _DIRECTIVE.search(line)
     ]
-    binds, narrows = uses & {"__all__"}, False
+    binds = uses & {"__all__"}
     if written[0].startswith("__all__") and ";" not in written[0]:
         uses = set[str]()  # it lists names, whatever their types
     is_definition = isinstance(node, _Function | ast.ClassDef)
@@ -140,8 +141,30 @@ def _statement(node: ast.stmt, lines: list[str], is_package: bool) -> Part:
             binds.add(inner.target.id)
         elif inner is node or not is_definition:
             binds.update(_bound_by(inner, is_package))
-            narrows |= isinstance(inner, ast.If | ast.While | ast.Assert | ast.Match)
-    return Part("\n".join([ast.dump(node), *kept]), binds, uses, reads, narrows)
+    return Part("\n".join([ast.dump(node), *kept]), binds, uses, reads, _narrows(node))
+
+
+def _narrows(statement: ast.stmt) -> bool:
+    """A class's body runs in line, and `key or exit()` is a test like any other."""
+    for node in reachable([statement], _run_with):
+        match node:
+            case ast.If() | ast.While() | ast.Assert() | ast.Match():
+                return True
+            case ast.BoolOp(values=[_, *arms]) if _calls(*arms):
+                return True
+            case ast.IfExp() if _calls(node.body, node.orelse):
+                return True
+            case _:
+                pass
+    return False
+
+
+def _run_with(node: ast.AST) -> Iterable[ast.AST]:
+    return () if isinstance(node, _Function | ast.Lambda) else ast.iter_child_nodes(node)
+
+
+def _calls(*arms: ast.expr) -> bool:
+    return any(isinstance(node, ast.Call) for arm in arms for node in ast.walk(arm))
 
 
 def _bound_by(node: ast.AST, is_package: bool) -> Iterable[str]:
