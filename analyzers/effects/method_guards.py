@@ -22,8 +22,10 @@ def _allows_only_writes(route: Route, decoration: Decoration) -> bool:
     if not all(methods and {*methods} <= UNSAFE for methods in lists):
         return False
     own = {parameter.name for parameter in factory.node.parameters}
-    tests = (node for node in walk(factory.node.body, nested=True) if type(node) is n.If)
-    return any(_refuses_the_others(node, own) for node in tests)
+    nodes = [*walk(factory.node.body, nested=True)]
+    if any(type(node) is n.Const and node.value in ("GET", "HEAD") for node in nodes):
+        return False  # it may admit these beside the methods that it is given
+    return any(type(node) is n.If and _refuses_the_others(node, own) for node in nodes)
 
 
 def _refuses_the_others(node: n.If, parameters: set[str]) -> bool:
