@@ -68,12 +68,12 @@ def default_settings(
             "exclude": [f"{up}/{path}" for path in exclude],
             "stubPath": str(root / "typings"),
             "executionEnvironments": environments,
-            "useLibraryCodeForTypes": not _has_bare_django(files, search_path),
+            "useLibraryCodeForTypes": not has_bare_django(files, search_path),
         }
     )
 
 
-def _has_bare_django(files: Collection[str], search_path: list[str]) -> bool:
+def has_bare_django(files: Collection[str], search_path: list[str]) -> bool:
     """Django's source misleads pyright about every model; without stubs it is better unknown."""
 
     def is_installed(name: str) -> bool:

@@ -43,6 +43,7 @@ def run(wanted: DoctorInput, context: Context) -> DoctorResult:
         has_boundaries = analysis.workspace.config.boundaries != Boundaries()
         optional = {"boundaries": _boundaries} if has_boundaries else {}
         optional |= {"config": _two_configs} if _has_two_configs(analysis.workspace.root) else {}
+        optional |= {"types": _bare_django} if _has_untyped_libraries(analysis) else {}
         for name, examine in (_CHECKS | optional).items():
             try:
                 checks.append(Checkup(name, *examine(analysis)))
@@ -154,6 +155,28 @@ def _has_two_configs(root: Path) -> bool:
 def _two_configs(analysis: Analysis) -> _Verdict:
     message = f"[tool.nifra] in {PYPROJECT} is ignored, because there is a {CONFIG_FILE}"
     return "warning", message, "Keep all keys in one of the two.", []
+
+
+def _has_untyped_libraries(analysis: Analysis) -> bool:
+    from ...analyzers.typecheck.plan import sources_in
+    from ...analyzers.typecheck.settings import has_bare_django, own_settings
+    from ...core.environment import find_interpreter
+
+    try:
+        folders = [*map(str, find_interpreter(analysis.workspace).site_packages)]
+    except NifraError:
+        return False  # the interpreter's own check says why
+    sources = sources_in(analysis.snapshot)
+    return has_bare_django(sources, folders) and not own_settings(analysis.workspace.root, sources)
+
+
+def _bare_django(analysis: Analysis) -> _Verdict:
+    return (
+        "warning",
+        "uses of Django, and of other libraries that ship no types, are not checked",
+        "Install django-stubs in the project's environment.",
+        [],
+    )
 
 
 def _boundaries(analysis: Analysis) -> _Verdict:

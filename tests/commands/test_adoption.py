@@ -127,6 +127,9 @@ def test_django_without_stubs_is_not_judged_by_its_source(project, monkeypatch):
     """
     project.write({"manage.py": "", "notes.py": models})
     assert [found["line"] for found in project.json("check")["diagnostics"]] == [6]
+    assert "Install django-stubs" in project.run("doctor").stdout
+    project.write({"pyrightconfig.json": "{}"})
+    assert "django-stubs" not in project.run("doctor").stdout
 
 
 def test_django_s_middleware_is_shown_where_the_settings_list_it(project):
