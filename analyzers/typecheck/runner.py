@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .warm import WarmPyright
 
 DEADLINE_SECONDS = 900
+FILES_WORTH_SKIPPING = 100
 
 _CACHE_NAME = "typecheck"
 _CHECKPOINT = "typecheck-checkpoint"
@@ -89,20 +90,33 @@ class Typecheck:
 
         pool = self._session.keep(Pool, Pool)
         warm = self._cleanup.enter_context(pool.borrow(plan.root, self._cancellation))
-        if cached and not warm.is_alive:  # to be ready for the first edit
+        shortcut = None if cached or warm.is_ready else self._shortcut(plan)
+        if (cached or shortcut) and not warm.is_alive:  # to be ready for a later edit
             warm.begin(plan, self._snapshot, self._seconds, self._cancellation)
+        if shortcut:
+            return self._run_cold(plan, shortcut)
         return cached or self._run_warm(plan, warm)
+
+    def _shortcut(self, plan: Plan) -> "Resumption | None":
+        """Where resuming is much quicker than the whole check that a new warm process makes."""
+        with scratch_folder(plan.root) as scratch:
+            run = self._resumption(plan, plan.identity(self._snapshot, scratch))
+        return run if len(run.skipped) >= max(FILES_WORTH_SKIPPING, len(run.stale)) else None
+
+    def _resumption(self, plan: Plan, identity: object) -> "Resumption":
+        from .resume import Checkpoint, resume
+
+        earlier = self._cache.read(_CHECKPOINT, identity, Checkpoint)
+        return resume(plan.root, self._snapshot, earlier)
 
     def _run_cold(self, plan: Plan, run: "Resumption | None" = None) -> _Outcome:
         """A new process, which leaves out what an earlier one has settled."""
-        from .resume import Checkpoint, Observed, resume
+        from .resume import Observed
 
         scratch = self._cleanup.enter_context(scratch_folder(plan.root))
         identity = plan.identity(self._snapshot, scratch)
         started = time.time_ns()
-        this = run or resume(
-            plan.root, self._snapshot, self._cache.read(_CHECKPOINT, identity, Checkpoint)
-        )
+        this = run or self._resumption(plan, identity)
         if this.is_needless:
             result = TypecheckResult(this.earlier.problems)
             self._cache.write(_CACHE_NAME, self._key, (result, this.earlier.inputs))

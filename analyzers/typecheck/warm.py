@@ -46,6 +46,12 @@ class WarmPyright:
     def is_alive(self) -> bool:
         return self._process is not None
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether its first round, that of the whole project, is over."""
+        pipe = self._child.process.stdout if self.is_alive else None
+        return bool(pipe and (self.rounds or is_readable(pipe.fileno(), 0)))
+
     def begin(
         self, plan: Plan, snapshot: Snapshot, seconds: float, cancellation: Cancellation
     ) -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nifra.analyzers.typecheck import Typecheck, plan, warm
+from nifra.analyzers.typecheck import Typecheck, plan, runner, warm
 from nifra.analyzers.typecheck.interface import changed_names, outline_of
 from nifra.core.cache import Cache
 from nifra.core.files import SourceFile, take_snapshot
@@ -363,3 +363,19 @@ def test_watch_keeps_one_that_follows_changes_and_ends_with_it(project):
             deadline.cancel()
     psutil.wait_procs([resident], timeout=2)
     assert not resident.is_running() or resident.status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_new_session_resumes_from_the_cache_until_its_pyright_is_ready(tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "FILES_WORTH_SKIPPING", 1)
+    root = tmp_path.resolve()
+    venv.create(root / ".venv", symlinks=True)
+    Project(root, None).after({"a.py": NUMBER, "b.py": WRONG, "c.py": NUMBER})
+    with closing(Session()) as session:
+        project = Project(root, session)
+        project.after({}, cached=True)
+        (resident,) = residents(psutil.Process(), root)
+        resident.suspend()  # as slow as on the largest project
+        assert project.after({"a.py": WRONG}, cached=True, seconds=120) == ["a.py:1", "b.py:1"]
+        resident.resume()
+        assert project.after({"b.py": NUMBER}) == ["a.py:1"]
+        assert project.pids() == [resident.pid]
