@@ -37,6 +37,8 @@ def check(project: Project) -> Iterator[Finding]:
         if mismatch.allowed:
             hint = f"{route.path} takes only {', '.join(mismatch.allowed)}"
         fix = f"Call {route.label} instead, or add the missing route."
+        if not (mismatch.allowed or mismatch.correction):  # the nearest may be quite another
+            fix = "Call the route that took its place, or add it. `nifra routes` lists them."
         if request.kind == "generated":
             fix = "Generate the client again and update its callers, or restore the route."
         yield Finding(

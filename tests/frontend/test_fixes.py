@@ -103,3 +103,10 @@ def test_the_fault_is_mended(project, others, name, before, after):
 @pytest.mark.parametrize(("others", "name", "text"), LEFT)
 def test_what_has_no_sure_fix_is_left_alone(project, others, name, text):
     assert fixed(project, others, name, text) == text
+
+
+def test_a_route_that_is_merely_the_nearest_is_not_advised(project):
+    call = 'fetch("/api/tokens"); fetch("/api/order");'
+    project.write({"main.py": fastapi_app("/api/orders", "/api/sessions"), "web/api.ts": call})
+    found = [d for d in project.lint()["diagnostics"] if d["code"] == "NF-C005"]
+    assert ["/api/orders" in d["fix"]["description"] for d in found] == [False, True]
