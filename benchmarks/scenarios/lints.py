@@ -12,6 +12,7 @@ from harness.cases import BenchmarkError, Case, Target, require
 from harness.edits import HARMLESS, Edits, add_function, edit_handler, first_definition
 from harness.measure import run
 
+BUDGET_SECONDS = 35  # bandit takes a third of that
 MAX_MEGABYTES = 400
 
 PARSE_ALL = """

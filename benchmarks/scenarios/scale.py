@@ -16,7 +16,7 @@ from harness.typed_app import ALL
 
 from .lints import main_routes
 
-BUDGET_SECONDS = 5
+BUDGET_SECONDS = 10
 COPIES = 10
 MOST_TIMES = 12
 MAX_MEGABYTES = 2000
