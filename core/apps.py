@@ -6,12 +6,10 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-import rignore
-
 from .config import CONFIG_FILE, PYPROJECT
 from .errors import NifraError
 from .files import read_source
-from .ignoring import NEVER_SOURCE, has_endless_ignore, require_plain_ignores
+from .ignoring import unignored
 from .suggest import did_you_mean
 from .workspace import has_config, owner_of
 
@@ -110,18 +108,9 @@ def _tells_of_an_app(file: Path) -> bool:
 
 def _folders_under(root: Path) -> list[Path]:
     def is_skipped(path: Path) -> bool:
-        is_folder = os.path.isdir(path) and not os.path.islink(path)
-        return path.name in NEVER_SOURCE or not is_folder or has_endless_ignore(path)
+        return not os.path.isdir(path) or os.path.islink(path)
 
     found: list[Path] = []
     with suppress(OSError, ValueError):  # what cannot be listed can still be named
-        require_plain_ignores((root, *root.parents))
-        found += rignore.walk(
-            root,
-            max_depth=_DEEPEST_APP,
-            require_git=False,
-            read_parents_ignores=False,
-            read_ignore_files=False,
-            should_exclude_entry=is_skipped,
-        )
+        found += unignored(root, (), is_skipped, depth=_DEEPEST_APP)
     return sorted(folder for folder in found if folder != root)

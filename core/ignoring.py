@@ -12,16 +12,22 @@ NEVER_SOURCE = frozenset({"node_modules", "site-packages", "__pycache__", "__pyp
 
 
 def unignored(
-    root: Path, exclude: Iterable[str], is_skipped: Callable[[Path], bool], *, hidden: bool = False
+    root: Path,
+    exclude: Iterable[str],
+    is_skipped: Callable[[Path], bool],
+    *,
+    hidden: bool = False,
+    depth: int | None = None,
 ) -> Iterator[Path]:
     """The files and folders that neither git nor `exclude` leaves out.
 
     The walker's own filter is not used: it prints any error in it, even Ctrl-C, and goes on.
     """
-    require_plain_ignores((root, *root.parents))
+    _require_plain_ignores((root, *root.parents))
     in_repository = any((folder / ".git").exists() for folder in (root, *root.parents))
     walker = rignore.walk(
         root,
+        max_depth=depth,
         ignore_hidden=not hidden,
         require_git=in_repository,
         read_parents_ignores=in_repository,
@@ -41,22 +47,22 @@ def unignored(
         if entry is None:
             return
         # The walker opens a folder's .gitignore before it gives that folder.
-        require_plain_ignores(_folders_in(entry, hidden))
+        _require_plain_ignores(_folders_in(entry, hidden))
         if not (skipped and str(entry).startswith(skipped)):
             skipped = f"{entry}{os.sep}" if entry != root and is_skipped(entry) else ""
             if not skipped:
                 yield entry
 
 
-def require_plain_ignores(folders: Iterable[Path | str]) -> None:
+def _require_plain_ignores(folders: Iterable[Path | str]) -> None:
     """Raises OSError where the walker would wait for ever, or read until memory runs out."""
     for folder in folders:
-        if has_endless_ignore(folder):
+        if _has_endless_ignore(folder):
             path = os.path.join(folder, ".gitignore")
             raise OSError(errno.EINVAL, "This is a pipe or a device, not a file", path)
 
 
-def has_endless_ignore(folder: Path | str) -> bool:
+def _has_endless_ignore(folder: Path | str) -> bool:
     try:
         status = os.stat(f"{folder}/.gitignore")
     except OSError:
