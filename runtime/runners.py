@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ..core.reading import read_bounded
+
 Runner = Literal["pytest", "django", "unittest"]
 _PYTEST_FILES = ("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini")
@@ -35,5 +37,5 @@ def _is_set_up_for_pytest(folder: Path) -> bool:
 
 def _read(file: Path) -> bytes:
     with suppress(OSError):
-        return file.read_bytes()
+        return read_bounded(file)
     return b""

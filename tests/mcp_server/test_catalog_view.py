@@ -186,7 +186,7 @@ def test_an_unbounded_answer_is_clipped_and_says_where(answer, part):
 
 
 async def test_null_is_left_out_and_no_remedy_is_a_wild_guess(project):
-    project.write({"app.py": fastapi_app("/a"), "manage.py": ""})
+    project.write({"app.py": fastapi_app("/a"), "manage.py": "import django", "pytest.ini": ""})
     async with served(project.root) as nifra:
         assert (await nifra.call("nifra_routes", path=None, chain=None))["routes"]
         assert "Did you mean" not in await nifra.refused("nifra_run", url="/a")
