@@ -46,7 +46,7 @@ constraints: $(BIN)/pip
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing nifra and its development tools into .venv; this takes about a minute."
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--constraint constraints.txt --editable ".[dev]"
+		--constraint constraints.txt --editable ".[agent,dev]"
 	@touch $@
 
 $(BIN)/pip:

@@ -1,0 +1,1 @@
+"""The agent host and its component bus. It needs the extra `agent`."""
