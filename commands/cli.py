@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,21 @@ class _Catalog(click.Group):
     group_name = ""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted([*members(self.group_name), *self.commands])
+        return sorted([*members(self.group_name), *self.commands, *self._from_above()])
+
+    def _from_above(self) -> dict[str, Callable[[], click.Command]]:
+        """The agent host is a layer above this one, so it is named in the package's metadata."""
+        from importlib.metadata import distribution
+
+        points = distribution("nifra-toolkit").entry_points.select(group="nifra.commands")
+        return {} if self.group_name else {point.name: point.load for point in points}
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
         if cmd_name not in members(self.group_name):
-            return self.commands.get(cmd_name)
+            load = self._from_above().get(cmd_name)
+            return load() if load else None
         name = f"{self.group_name} {cmd_name}".lstrip()
         if not is_group(name):
             return derive(cmd_name, load_command(name))
@@ -40,7 +51,8 @@ class _Catalog(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if (
-            args[0] not in self.list_commands(ctx)
+            args[0] not in (*members(self.group_name), *self.commands)  # spares the metadata
+            and args[0] not in self._from_above()
             and not ctx.resilient_parsing
             and args[0][:1] != "-"
         ):
@@ -51,8 +63,11 @@ class _Catalog(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """click would end these with status 1, which says that the project does not hold."""
+        words = [*ctx.args]
         try:
             return super().invoke(ctx)
+        except NifraError as error:
+            ctx.exit(refuse(error, as_json="--json" in words))
         except KeyboardInterrupt:
             click.echo(err=True)
             ctx.exit(INTERRUPTED)

@@ -74,8 +74,11 @@ class _StatusLine:
 
 def place_of(folder: Path | None, env_files: tuple[Path, ...]) -> Context:
     """`-C` and `--env-file` may stand before the command's name or after it."""
-    before = click.get_current_context().find_root().params
-    return Context(folder or before["folder"], env_files=(*before["env_files"], *env_files))
+    invocation = click.get_current_context()
+    while invocation := invocation.parent:
+        folder = folder or invocation.params.get("folder")
+        env_files = (*invocation.params.get("env_files", ()), *env_files)
+    return Context(folder, env_files=env_files)
 
 
 def _execute(
