@@ -3,15 +3,15 @@
 import asyncio
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mcp import Client, types
 
-_CALL_SECONDS = 1800
+CALL_SECONDS = 1800
 _START_SECONDS = 120
 
 
@@ -42,20 +42,14 @@ class Toolkit:
             self._warming.add_done_callback(lambda done: done.cancelled() or done.exception())
 
     async def tools(self) -> "list[types.Tool]":
-        client = await self._connected()
-        return (await client.list_tools()).tools
+        with suppress(ToolFailed):  # it may have died since the last call
+            return await self._listed()
+        return await self._listed()
 
     async def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """What the command's `--json` prints."""
-        from mcp import MCPError, types
-
-        client = await self._connected()
-        try:
-            result = await client.call_tool(tool, dict(arguments or {}), _CALL_SECONDS)
-        except MCPError as error:
-            if error.code == types.CONNECTION_CLOSED:
-                await self._disconnect()
-            raise ToolFailed(f"`{tool}` gave no answer: {error}") from None
+        async with self._asking(tool) as client:
+            result = await client.call_tool(tool, dict(arguments or {}), CALL_SECONDS)
         if result.is_error:
             raise ToolFailed("".join(part.text for part in result.content if part.type == "text"))
         return result.structured_content
@@ -64,6 +58,21 @@ class Toolkit:
         if self._warming:
             self._warming.cancel()
         await self._disconnect()
+
+    async def _listed(self) -> "list[types.Tool]":
+        async with self._asking("nifra mcp") as client:
+            return (await client.list_tools()).tools
+
+    @asynccontextmanager
+    async def _asking(self, name: str) -> "AsyncGenerator[Client]":
+        from mcp import MCPError, types
+
+        try:
+            yield await self._connected()
+        except MCPError as error:
+            if error.code == types.CONNECTION_CLOSED:
+                await self._disconnect()
+            raise ToolFailed(f"`{name}` gave no answer: {error}") from None
 
     async def _disconnect(self) -> None:
         keeper, self._keeper = self._keeper, None
