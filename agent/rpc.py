@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import secrets
+import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Literal
@@ -43,6 +44,17 @@ class _Call(msgspec.Struct):
     id: str | int | msgspec.UnsetType | None = msgspec.UNSET
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, host: Host) -> None:
+        super().__init__(config)
+        self._host = host
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Sessions close first, so that their streams tell how the turns ended, and then end."""
+        await asyncio.gather(*(session.close() for session in [*self._host.sessions.values()]))
+        await super().shutdown(sockets)
+
+
 def serve(open_host: Callable[[], Host], port: int) -> None:
     """Until a signal. The token goes to stdout alone: the agent could read a file or a variable."""
 
@@ -60,7 +72,7 @@ def serve(open_host: Callable[[], Host], port: int) -> None:
                 )
                 url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
                 print_line({"v": p.VERSION, "url": url, "token": token})
-                await uvicorn.Server(config).serve([listener])
+                await _Server(config, host).serve([listener])
 
     asyncio.run(run())
 

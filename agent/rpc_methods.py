@@ -113,7 +113,11 @@ async def _cancel(host: Host, session_id: str) -> object:
 
 
 async def _approvals(host: Host, session_id: str) -> object:
-    return {"approvals": _open(host, session_id).approvals.pending}
+    """As they were stored, with their turns and cursors."""
+    pending = {question.approval_id for question in _open(host, session_id).approvals.pending}
+    events = host.store.events(session_id) if pending else ()
+    asked = (event for event in events if isinstance(event, p.ApprovalRequired))
+    return {"approvals": [question for question in asked if question.approval_id in pending]}
 
 
 async def _resolve(host: Host, session_id: str, approval_id: str, approved: bool) -> object:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ...commands.execution import ENV_FILE, FOLDER, derive, place_of, print_json
 from ...commands.terminal import plain, styled
@@ -43,7 +44,14 @@ def agent(folder: Path | None, env_files: tuple[Path, ...], **values: Any) -> No
     In a terminal it is a chat. With --message it runs one turn, and exits with 1 if that fails.
     """
     invocation = click.get_current_context()
-    if invocation.invoked_subcommand:
+    if command := invocation.invoked_subcommand:
+        for option in invocation.command.params:
+            source = invocation.get_parameter_source(option.name or "")
+            if option.name in values and source is ParameterSource.COMMANDLINE:
+                raise NifraError(
+                    f"{option.opts[-1]} means nothing before `{command}`.",
+                    f"Give the options of `nifra agent {command}` after its name.",
+                )
         return
     from ..approvals import ApprovalPolicy
     from ..host import Host

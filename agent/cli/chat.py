@@ -118,9 +118,13 @@ class _Chat:
         return [_HELP]
 
     async def _turn(self, message: str) -> p.TurnCompleted:
-        following = self._follow(self._session.journal.cursor)
-        outcome, _ = await asyncio.gather(self._session.send(message).outcome, following)
-        return outcome
+        cursor = self._session.journal.cursor
+        turn = self._session.send(message)
+        following = asyncio.create_task(self._follow(cursor))
+        try:
+            return (await asyncio.gather(turn.outcome, following))[0]
+        finally:
+            following.cancel()  # or a turn that could not start would show the next one twice
 
     async def _follow(self, cursor: int) -> None:
         """One question at a time: the events behind it wait in the store."""
