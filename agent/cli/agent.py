@@ -107,7 +107,8 @@ def _message_from(given: str | None, is_at_terminal: bool) -> str | None:
             "A chat needs a terminal for its output, and no --json.", "Give --message."
         )
     if given is None or given == "-":
-        given = sys.stdin.buffer.read(4 * MAX_MESSAGE + 4).decode("utf-8-sig", errors="replace")
+        data: bytes = sys.stdin.buffer.read(4 * MAX_MESSAGE + 4)
+        given = data.decode("utf-8-sig", errors="replace")
     require_message(given)
     return given
 

@@ -122,7 +122,7 @@ class AcpConversation:
     async def _take_up(self, agent: ClientSideConnection, able: schema.AgentCapabilities) -> str:
         """The history that `session/load` replays is dropped, as no prompt is running."""
         sessions = able.session_capabilities or schema.SessionCapabilities()
-        wanted = {"session_id": self._saved, **self._place()}
+        wanted: dict[str, Any] = {"session_id": self._saved, **self._place()}
         if self._is_borrowed:
             return (await agent.fork_session(**wanted)).session_id if sessions.fork else ""
         if sessions.resume:
