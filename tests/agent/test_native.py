@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import socket
 from contextlib import asynccontextmanager
 
 import pytest
@@ -234,7 +235,12 @@ async def test_secrets_reach_neither_the_model_nor_the_store(talk, model, tmp_pa
     calls.append(
         call("shell", command="echo LATE=late-$(echo horse)-battery >> .env; cat .env */.env")
     )
-    async with talk(calls, allow=["execute"]) as (host, session):
+
+    def guesses(exchange):
+        exchange.delta(reasoning_content=f"Is it {SECRET}?")
+        return [f"It is {SECRET}.", call("grep", pattern=SECRET)]
+
+    async with talk(calls, guesses, allow=["execute"]) as (host, session):
         assert (await session.run(f"It is {SECRET}")).status == "completed"
         stored = host.store.state(session.id).decode() + repr(past(host, session))
     assert "horse-battery" not in model.heard + stored
@@ -257,20 +263,30 @@ async def test_only_its_own_key_goes_to_a_server(talk, model, monkeypatch, own_k
     assert headers["authorization"] == (own_key and f"Bearer {own_key}")
 
 
-async def test_a_provider_is_reached_by_its_name(model, tmp_path, monkeypatch):
+async def test_a_provider_is_reached_by_its_name_and_nobody_else(model, tmp_path, monkeypatch):
+    def connect_to_the_model_only(self, address):
+        addresses.add(address)
+        assert address == model.server_address
+        return connect(self, address)
+
+    addresses, connect = set(), socket.socket.connect
+    monkeypatch.setattr(socket.socket, "connect", connect_to_the_model_only)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
     model.steps.append(call("list"))
-    async with Host(tmp_path, NativeBackend("openai-chat:gpt-4o")) as host:
+    async with Host(tmp_path, NativeBackend("openai-chat:any")) as host:
         assert (await (await host.create()).run("hello")).status == "completed"
     assert model.requests[1].headers["authorization"] == "Bearer made-up-key"
+    assert addresses == {model.server_address}
 
 
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [
-        (["openai:gpt-5"], "OPENAI_API_KEY"),
+        (["openai:any"], "OPENAI_API_KEY"),
         (["cohere:command"], r"pydantic-ai-slim\[cohere\]"),
+        (["deepseek:deepseek-chat"], "OPENAI_CUSTOM_HEADERS would be sent"),
         (["test"], "PROVIDER:NAME"),
         (["nobody:model"], "Unknown"),
         (["m", "localhost:80"], "not a URL"),
@@ -281,5 +297,7 @@ async def test_a_provider_is_reached_by_its_name(model, tmp_path, monkeypatch):
 def test_a_model_that_cannot_be_used_says_what_to_do(arguments, told, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "made-up-key")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: meant-for-openai")
     with pytest.raises(NifraError, match=told):
         NativeBackend(*arguments)

@@ -43,6 +43,7 @@ async def _git(call: Call) -> str:
     if action != "status":
         words.append(_commits(call.arguments.get("revision") or "HEAD"))
     words += "--", f":(literal){path}", *(_LEFT_OUT if action in ("diff", "show") else ())
+    await _run(call, ["rev-parse"], _SETTINGS)  # outside a repository, diff compares any two files
     # A filter is a program that git runs on a file before it compares it.
     names = (await _run(call, ["config", "--list", "--name-only", "-z"], _SETTINGS)).split("\0")
     no_filters = {name: "" for name in names if name.startswith("filter.")}

@@ -122,13 +122,16 @@ def arguments_of(call: m.ToolCallPart) -> str:
 def reply_from(response: m.ModelResponse, redactor: Redactor) -> Reply:
     parts: list[Text | Thought | ToolUse] = []
     ids: set[str] = set()
+    # A provider refuses a thought that was changed, and the `id` of what follows a missing one.
+    keeps_thoughts = not any(redactor.spans(response.thinking or ""))
     for part in response.parts:
         marks = _marks_of(part, _PART_MARKS, redactor)
+        if not keeps_thoughts:
+            marks.pop("id", None)
         match part:
             case m.TextPart() if part.content:
                 parts.append(Text(redactor.code(encodable(part.content)), marks))
-            # A provider refuses a thought that was changed, so one with a secret goes whole.
-            case m.ThinkingPart() if not any(redactor.spans(part.content)):
+            case m.ThinkingPart() if keeps_thoughts:
                 parts.append(Thought(encodable(part.content), marks))
             case m.ToolCallPart():
                 call_id = new_id("k") if part.tool_call_id in ids else part.tool_call_id

@@ -6,13 +6,18 @@ from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
 import httpx2
+from openai import AsyncOpenAI
 from pydantic_ai import exceptions as e
 from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from ....core.errors import NifraError
 from ...backend import BackendError
 
 KEY_VARIABLE = "NIFRA_MODEL_API_KEY"
+_OPENAI_HEADERS = "OPENAI_CUSTOM_HEADERS"  # which may hold a key
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HOW_TO_NAME = "Give --model PROVIDER:NAME, or --model NAME with --base-url for your own server."
 _SEND_AGAIN = "Send the message again, or try another model."
@@ -69,21 +74,21 @@ def failure_from(error: Exception) -> BackendError:
 
 
 def _hosted(name: str) -> Model:
-    provider, _, model = name.partition(":")
-    if not (provider and model):
+    provider, _, short_name = name.partition(":")
+    if not (provider and short_name):
         raise NifraError(f"`{name[:100]}` does not name a provider and a model.", _HOW_TO_NAME)
     try:
-        return infer_model(name)
+        model = infer_model(name)
     except Exception as error:  # each provider's package has errors of its own
         # The library says which variable to set or which package to install.
         raise NifraError(f"The model `{name[:100]}` cannot be used.", str(error)) from None
+    has_openai_client = isinstance(getattr(model, "client", None), AsyncOpenAI)
+    if os.environ.get(_OPENAI_HEADERS) and has_openai_client and not provider.startswith("openai"):
+        raise NifraError(f"{_OPENAI_HEADERS} would be sent to {provider}.", "Unset it.")
+    return model
 
 
 def _served(name: str, base_url: str, client: httpx2.AsyncClient) -> Model:
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
     provider = OpenAICompatibleProvider(
         "local",
         base_url=base_url,

@@ -38,6 +38,7 @@ async def stream_reply(
         model,
         messages,
         model_request_parameters=ModelRequestParameters(function_tools=definitions),
+        model_settings={"cache": True},
         instrument=False,
     )
     size, now = 0, asyncio.get_running_loop().time

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from ....core.errors import NifraError
@@ -150,7 +149,6 @@ def _checked(text: str, schema: Schema) -> dict[str, Any]:
     for error in [*validator.iter_errors(arguments)]:
         if error.instance is None and len(error.path) == 1:  # a model's way to leave one out
             arguments.pop(error.path[0], None)
-    wrong: Any = best_match(validator.iter_errors(arguments))
-    if wrong:
+    for wrong in validator.iter_errors(arguments):
         raise ToolFailed(f"The arguments are wrong at {wrong.json_path}: {wrong.message}.")
     return arguments
