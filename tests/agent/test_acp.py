@@ -124,7 +124,7 @@ async def test_a_permission_is_given_once_or_not_at_all(project, home):
         ({"kind": "edit", "rawInput": {"edits": [{"filePath": ".GIT/config"}]}}, "other"),
         *(
             ({"kind": "read", "locations": [{"path": path}]}, "other")
-            for path in (".nifra/agent", "link/a", "~/a", "file:///a", "a\0")
+            for path in (".nifra/agent", "api/.env", "link/a", "~/a", "file:///a", "a\0")
         ),
         ({"kind": "edit"}, "other"),
         ({"kind": "switch_mode"}, "other"),
@@ -168,6 +168,12 @@ REQUEST = """b'{"jsonrpc": "2.0", "id": 1, "method": "%s"}\\n' % (b"x" * 9000)""
         ("""put(b'50% {"jsonrpc": "2.0"}\\n')""", "backend-failed", "50%"),
         ("""put(b'{"jsonrpc": "2.0", "id": 2, "result": 1}\\n')""", "backend-failed", "not ACP"),
         ("put(b'x' * 40_000_000)", "backend-flooded", "a line of more than"),
+        (
+            "for n in range(99): await update('ToolCallStart', tool_call_id=str(n), title='',"
+            " raw_output='x' * 10**6)",
+            "backend-flooded",
+            "unfinished tool calls",
+        ),
         ("while True: put(raw({}))", "backend-flooded", "2,000 messages"),
         (f"while True: put({REQUEST})", "backend-flooded", "requests at once"),
     ],

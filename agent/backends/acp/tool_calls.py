@@ -12,6 +12,7 @@ from acp import schema
 
 from ....core.cache import STATE_FOLDER
 from ...protocol import Capability
+from ...secret_files import is_secret_file
 
 Call = schema.ToolCallUpdate
 
@@ -31,7 +32,7 @@ _MOST_COMPARED_LINES = 20_000
 
 
 def capability_of(call: Call, root: Path) -> Capability:
-    """`--allow read,edit` covers only files that are known to be the project's own."""
+    """`--allow read,edit` covers only files that are known to be the project's, and no secrets."""
     capability = _CAPABILITIES.get(call.kind, "other")
     if capability not in ("read", "edit"):
         return capability
@@ -40,7 +41,7 @@ def capability_of(call: Call, root: Path) -> Capability:
         *(diff.path for diff in _diffs(call)),
         *_paths_in(call.raw_input),
     ]
-    if not paths or not all(_is_inside(path, root) for path in paths):
+    if not paths or not all(_is_ordinary(path, root) for path in paths):
         return "other"
     return "edit" if any(_diffs(call)) else capability
 
@@ -97,11 +98,12 @@ def _paths_in(value: Any, key: str = "") -> Iterator[str]:
         yield value
 
 
-def _is_inside(path: str, root: Path) -> bool:
+def _is_ordinary(path: str, root: Path) -> bool:
     if path.startswith(("~", "$")) or "://" in path:  # the agent may expand it
         return False
     try:
         parts = Path(os.path.realpath(root / path)).relative_to(root).parts
     except (OSError, ValueError):
         return False
-    return {".git", STATE_FOLDER}.isdisjoint(part.lower() for part in parts)
+    is_secret = any(map(is_secret_file, (Path(path).name, *parts[-1:])))
+    return not is_secret and {".git", STATE_FOLDER}.isdisjoint(part.lower() for part in parts)
