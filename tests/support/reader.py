@@ -56,6 +56,8 @@ def parse_call(arguments: list[str]) -> None:
         # A group's own parse_args would hide the words that it leaves over.
         context = click.Context(command, context, allow_extra_args=True)
         rest = click.Command.parse_args(command, context, list(arguments))
+        if not rest and command.invoke_without_command:
+            return
         _, command, arguments = command.resolve_command(context, rest)
     command.make_context(command.name, arguments, context, allow_extra_args=False)
 
