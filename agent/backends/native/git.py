@@ -3,8 +3,8 @@
 import os
 import re
 
+from ...secret_files import SECRET_FILES
 from ...toolkit import ToolFailed
-from .hiding import SECRET_FILES
 from .shell import run_bounded
 from .text_files import CLOSED_FOLDERS, confined
 from .tools import Call, Tool, count_field, object_schema, text_field

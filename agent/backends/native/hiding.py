@@ -1,23 +1,12 @@
-"""What the model must not see: files of secrets, and secrets in other files."""
+"""Keeping secrets out of what the model sees."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ....core.files import NEVER_SOURCE
 from ....core.redaction import MASK, Redactor
 from ....core.secret_patterns import Span
-
-SECRET_FILES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
-    *(".git-credentials", "*.pem", "*.key", "*.p12", "*.pfx", "id_rsa", "id_ecdsa", "id_ed25519"),
-)
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
-
-
-def is_secret_file(name: str) -> bool:
-    name = name.lower()
-    return not name.endswith(_TEMPLATES) and any(fnmatchcase(name, glob) for glob in SECRET_FILES)
+from ...secret_files import is_secret_file
 
 
 class _Joined(Redactor):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ....core.cache import STATE_FOLDER
 from ....core.reading import read_bounded
+from ...secret_files import is_secret_file
 from ...toolkit import ToolFailed
-from .hiding import is_secret_file
 
 MAX_FILE_BYTES = 2_000_000
 CLOSED_FOLDERS = (".git", STATE_FOLDER)
