@@ -4,6 +4,7 @@ The agent is one that takes no time, so all that is timed is the host's.
 """
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import cache
 from pathlib import Path
@@ -93,7 +94,7 @@ def event_cases(bench: Bench) -> list[Case]:
         f"The seconds for {EVENTS:,} events are the milliseconds for one, whose target is under 5"
     )
     name = f"a turn of {EVENTS:,} events, redacted, stored and read"
-    return [Case(name, lambda: hosted.wait(turn()), verify=verify)]
+    return [Case(name, lambda: hosted.wait(turn()), verify=verify, server_pid=os.getpid())]
 
 
 def gate_cases(bench: Bench) -> list[Case]:
@@ -142,6 +143,7 @@ def gate_cases(bench: Bench) -> list[Case]:
             verify=verify,
             prepare=lambda: hosted.wait(start_turn()),
             target=Target(peer, 1),
+            server_pid=os.getpid(),
             needs_warm_up=True,
         ),
     ]
