@@ -136,6 +136,7 @@ def gate_cases(bench: Bench) -> list[Case]:
             prepare=lambda: warm_up() and edit(served),
             is_peer=True,
             server_pid=server.pid,
+            needs_warm_up=True,
         ),
         Case(
             "the gate `check`, a handler edited",
