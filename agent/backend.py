@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..core.redaction import Redactor
+from .bus.link import BusLink
 from .protocol import BackendEvent, Capability, ErrorCode
 from .toolkit import Toolkit
 
@@ -30,6 +31,7 @@ class Surroundings:
     """Whether that state came from another session, which may go on with it too."""
     transcript: Callable[[], str]
     """The end of what was said so far, for an agent that cannot load its own state."""
+    bus: BusLink
 
 
 class Turn(Protocol):

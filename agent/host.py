@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from ..core.errors import NifraError
 from . import protocol as p
 from .backend import Backend
+from .bus.link import BusLink
 from .checkpoints import Checkpoints
 from .environment import filtered_environment
 from .session import Session, SessionBusy
@@ -29,7 +30,8 @@ class Host:
         self.sessions: dict[str, Session] = {}
         toolkit = Toolkit(root, filtered_environment(settings.pass_env), settings.env_files)
         checkpoints = Checkpoints(root, GATE_FILES)
-        self._shared = Resources(root, backend, settings, self.store, checkpoints, toolkit)
+        bus = BusLink(root, settings.pass_env)
+        self._shared = Resources(root, backend, settings, self.store, checkpoints, toolkit, bus)
 
     async def __aenter__(self) -> Self:
         return self
@@ -71,7 +73,7 @@ class Host:
         try:
             await asyncio.gather(*(session.close() for session in [*self.sessions.values()]))
         finally:
-            await self._shared.toolkit.close()
+            await asyncio.gather(self._shared.toolkit.close(), self._shared.bus.close())
             self._shared.checkpoints.close()
             self.store.close()
 

@@ -165,6 +165,7 @@ class Session:
                 shared.store.state(self.id),
                 self.record.has_borrowed_state,
                 lambda: transcript_of(shared.store.events(self.id)),
+                shared.bus,
             )
         )
         limits = shared.settings.limits

@@ -7,6 +7,7 @@ from ..core.errors import NifraError
 from ..core.redaction import Redactor
 from .approvals import ApprovalPolicy
 from .backend import Backend
+from .bus.link import BusLink
 from .checkpoints import Checkpoints
 from .prompting import Limits
 from .store import Store
@@ -42,6 +43,7 @@ class Resources:
     store: Store
     checkpoints: Checkpoints
     toolkit: Toolkit
+    bus: BusLink
 
     def redactor(self) -> Redactor:
         return Redactor.for_project(self.root, self.settings.env_files)

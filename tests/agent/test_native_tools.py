@@ -39,7 +39,7 @@ class User:
         return self.answer()
 
     async def __call__(self, name, **arguments):
-        where = Surroundings(self.root, None, filtered_environment(), None, False, str)
+        where = Surroundings(self.root, None, filtered_environment(), None, False, str, None)
         return await dispatch(TOOLS, name, json.dumps(arguments), where, self)
 
 

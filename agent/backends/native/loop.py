@@ -12,6 +12,7 @@ from pydantic_ai.models import Model
 from ....core.errors import NifraError
 from ... import protocol as p
 from ...backend import BackendError, Conversation, Surroundings, Turn
+from .extending import bus_tools
 from .hiding import current_redactor
 from .history import History, Request, Text, arguments_of, history_from, reply_from
 from .models import connected, failure_from, require_model
@@ -96,7 +97,7 @@ class _Conversation:
 
     async def _tools(self) -> dict[str, Tool]:
         tools: dict[str, Tool] = {}
-        for source in (standard_tools, *self._backend.sources):
+        for source in (standard_tools, bus_tools, *self._backend.sources):
             for tool in await source(self._surroundings):
                 tools.setdefault(tool.name, tool)
         return tools

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ....core.processes import Child
 from ....core.redaction import LONGEST_SECRET, MASK
 from ....core.secret_patterns import shapes_in
+from ...bus.wire import STARTED_BY
 from ...toolkit import ToolFailed
 from .editing import HIDDEN_REFUSAL, MASK_REFUSAL
 from .tools import Call, Proposal, Tool, count_field, object_schema, text_field
@@ -74,7 +75,8 @@ async def _shell(call: Call) -> Proposal:
     async def carry_out() -> str:
         seconds = call.arguments.get("seconds", _USUAL_SECONDS)
         words = [shutil.which("bash") or "sh", "-c", command]
-        ran = await run_bounded(words, where.root, where.environment, seconds)
+        environment = {**where.environment, STARTED_BY: "the model"}
+        ran = await run_bounded(words, where.root, environment, seconds)
         output = await asyncio.to_thread(call.redactor.text, ran.output)
         if ran.fault:
             raise ToolFailed(f"{output}\n{ran.fault}".lstrip("\n"))

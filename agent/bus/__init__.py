@@ -1,0 +1,1 @@
+"""Tools as processes on NATS, which the agent can write, have checked, and start."""

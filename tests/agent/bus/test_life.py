@@ -1,0 +1,213 @@
+"""Crashes and restarts: of a component, of nats-server, and of core."""
+
+import asyncio
+import json
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from nifra.agent.bus import server
+from nifra.agent.bus.wire import BusError
+from nifra.core.errors import NifraError
+from nifra.core.processes import Child
+
+from ...support.project import NIFRA
+from ...support.waiting import are_gone, eventually, is_gone, until
+from .harness import HOLD, KIT, envelope, new_project, one_tool, source
+
+pytestmark = pytest.mark.anyio
+OTHER = source(HOLD.replace("def hold", "def hold_too"))
+FRAGILE = "import os\nif os.path.exists('broken'):\n    int('it is broken')\n" + one_tool("fragile")
+
+
+async def test_a_kill_in_mid_call_fails_only_that_call(shared):
+    assert shared.add("other", OTHER)["ok"]
+    async with shared.client() as call, shared.wire() as send:
+        direct = asyncio.create_task(call("hold", mark="a"))
+        passed_on = asyncio.create_task(send("core", envelope("hold", {"mark": "b"})))
+        other = asyncio.create_task(call("hold_too", mark="c"))
+        pid, _, other_pid = await asyncio.gather(*map(shared.holder, "abc"))
+        os.kill(pid, signal.SIGKILL)
+        with pytest.raises(BusError, match=r"`kit` died during the call.*signal 9"):
+            await direct
+        assert (await passed_on)["error"]["code"] == "crashed"
+        assert await call("pid") != pid  # it waits for the restart
+        (shared.root / "c").unlink()
+        assert await other == other_pid
+
+
+def test_one_that_dies_again_before_it_is_back_is_restarted(shared):
+    killed = set()
+    for _ in range(3):
+        (pid,) = until(lambda: {*shared.component("kit")["pids"]} - killed)
+        os.kill(pid, signal.SIGKILL)
+        killed.add(pid)
+    until(lambda: are_gone(killed))
+    assert shared.call("pid")["result"] not in killed
+
+
+async def test_a_replacement_under_load_loses_no_call(shared):
+    assert shared.add("version", one_tool("version", "0"))["ok"]
+    seen = set()
+    async with shared.client() as call:
+
+        async def keep_calling():
+            while 2 not in seen:
+                seen.add(await call("version"))
+
+        calling = asyncio.gather(*(keep_calling() for _ in range(4)))
+        for number in "12":
+            added = await asyncio.to_thread(shared.add, "version", one_tool("version", number))
+            assert added["ok"]
+        await calling
+    assert seen == {0, 1, 2}
+
+
+def test_core_gives_up_on_a_crash_loop_and_says_so(shared):
+    assert shared.add("fragile", FRAGILE)["ok"]
+    shared.write({"broken": ""})
+    os.kill(*shared.component("fragile")["pids"], signal.SIGKILL)
+    until(lambda: shared.component("fragile")["state"] == "failed")
+    status = shared.run("bus", "status")
+    assert status.exit_code == 1 and "7 times in a row" in status.stdout
+    assert re.search("(?s)gave up.*it is broken", shared.call("fragile")["error"]["message"])
+    (shared.root / "broken").unlink()
+    assert shared.bus("add", str(shared.root / "fragile.py"))["ok"]
+    assert shared.call("fragile")["result"] == 1
+
+
+async def test_components_register_again_after_the_server_restarts(shared):
+    before, urls = shared.component("kit"), shared.address["urls"]
+    (old,) = (process for process in shared.processes() if process.name() == "nats-server")
+    async with shared.client() as call:
+        waiting = asyncio.create_task(call("hold", mark="d"))
+        await shared.holder("d")
+        old.kill()
+        with pytest.raises(BusError, match="lost"):
+            await waiting
+    (shared.root / "d").unlink()
+    await eventually(lambda: is_gone(old) and shared.component("kit") == before)
+    assert [shared.call("pid")["result"]] == before["pids"] and shared.address["urls"] == urls
+
+
+async def test_a_stop_drains_then_terminates_then_kills(fresh):
+    stubborn = """
+        import signal, threading, time
+        from pathlib import Path
+        signal.signal(signal.SIGTERM, lambda *_: Path("terminated").touch())
+        threading.Thread(target=time.sleep, args=[1000]).start()
+    """
+    with fresh.up():
+        fresh.add("other", OTHER), fresh.add("stubborn", source(stubborn) + one_tool("stubborn"))
+        async with fresh.client() as call:
+            running = asyncio.create_task(call("hold_too", mark="a"))
+            pid = await fresh.holder("a")
+            down = await asyncio.create_subprocess_exec(NIFRA, "bus", "down", cwd=fresh.root)
+            await eventually(lambda: not (fresh.root / ".nifra/agent/bus/address.json").exists())
+            await asyncio.sleep(0.5)
+            (fresh.root / "a").unlink()
+            assert await running == pid
+        assert await down.wait() == 0 and (fresh.root / "terminated").exists()
+
+
+def test_after_a_kill_of_core_nothing_is_left_and_the_store_is_whole(fresh):
+    spawns = "import subprocess\nsubprocess.Popen(['sleep', '1000'], start_new_session=True)\n"
+    with fresh.up():
+        fresh.add("one", spawns + one_tool("one")), fresh.add("two", one_tool("two"))
+        core, *others = fresh.processes()
+        assert {"nats-server", "sleep", "node"} <= {process.name() for process in others}
+        core.kill()
+        until(lambda: are_gone([core, *others]))
+        assert fresh.run("bus", "status").exit_code == 1
+    with closing(sqlite3.connect(fresh.root / ".nifra/agent/bus.sqlite")) as store, store:
+        assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        store.execute(
+            'UPDATE builds SET build = replace(build, \'"env":[]\', \'"env":["HOME"]\')'
+            " WHERE digest = (SELECT digest FROM components WHERE name = 'two')"
+        )
+    with fresh.up():
+        assert fresh.call("one")["result"] == 1
+        assert "not what was approved" in fresh.call("two")["error"]["message"]
+    assert fresh.bus("remove", "two")["ok"] and len(fresh.bus("catalog")["tools"]) == 1
+
+
+def test_the_first_format_of_the_store_still_opens(fresh):
+    path = fresh.root / ".nifra/agent/bus.sqlite"
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as store:
+        store.executescript(Path(__file__).with_name("store-1.sql").read_text())
+    path.chmod(0o644)  # as a checkout would leave it
+    assert "may not be yours" in fresh.bus("up")["error"]["message"]
+    path.chmod(0o600)
+    with fresh.up():
+        assert fresh.call("old")["result"] == 1
+
+
+def test_one_project_is_one_instance(fresh):
+    command = [NIFRA, "bus", "up", "--json"]
+    starts = [subprocess.Popen(command, cwd=fresh.root, stdout=subprocess.PIPE) for _ in range(3)]
+    with fresh.up():
+        pids = {json.loads(start.communicate(timeout=60)[0])["pid"] for start in starts}
+        assert pids == {fresh.bus("status")["pid"]}
+        assert "cannot take effect" in fresh.bus("up", "--pass-env", "X")["error"]["message"]
+    assert "nifra bus up" in fresh.call("add")["error"]["fix"]
+
+
+def test_a_missing_server_says_how_to_install_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(server, "DEBIAN_SERVER", tmp_path / "absent")
+    with pytest.raises(NifraError, match="apt install nats-server"):
+        server.find_server()
+
+
+@pytest.fixture
+def url(tmp_path):
+    """Of a server that is no project's own."""
+    command = [
+        server.find_server(),
+        "-a",
+        "127.0.0.1",
+        "-p",
+        "-1",
+        "--user",
+        "u",
+        "--pass",
+        "p/ss-word",
+    ]
+    with Child(command, cwd=tmp_path, stderr=subprocess.PIPE) as child:
+        port = next(
+            filter(None, (re.search(rb"on 127.0.0.1:(\d+)", x) for x in child.process.stderr))
+        )
+        yield f"nats://u:p%2Fss-word@127.0.0.1:{int(port[1])}"
+
+
+async def test_on_a_joined_server_only_buses_of_one_prefix_share_calls(url, tmp_path):
+    one, two, apart = (new_project(tmp_path / name) for name in ("one", "two", "apart"))
+    refused = apart.bus("up", "--nats-url", url.replace("ss-word", "wrong"))["error"]["message"]
+    assert "Authorization" in refused and "wrong" not in refused
+    sharing = "--nats-url", url, "--prefix", "shop"
+    with one.up(*sharing), two.up(*sharing), apart.up("--nats-url", url):
+        assert "ss-word" not in str([one.bus("status"), [p.cmdline() for p in one.processes()]])
+        assert all(bus.add("kit", source(KIT))["ok"] for bus in (one, two, apart))
+        (first,), (second,), (third,) = (b.component("kit")["pids"] for b in (one, two, apart))
+        async with one.client() as call, apart.client() as call_apart:
+            assert {await call("pid") for _ in range(60)} == {first, second}
+            assert {await call_apart("pid") for _ in range(60)} == {third}
+            assert all(one.call("launch", "--yes", mark="m")["ok"] for _ in range(8))
+            marks = [str(one.root / f"m{number}") for number in range(30)]
+            calls = [asyncio.create_task(call("hold", mark=mark)) for mark in marks]
+            holders = await asyncio.gather(*map(one.holder, marks))
+            os.kill(second, signal.SIGKILL)
+            await asyncio.wait([c for c, pid in zip(calls, holders, strict=True) if pid == second])
+            for mark in marks:
+                os.unlink(mark)
+            outcomes = await asyncio.gather(*calls, return_exceptions=True)
+            assert [getattr(o, "code", o) for o in outcomes] == [
+                "crashed" if pid == second else first for pid in holders
+            ]
