@@ -24,7 +24,7 @@ from nifra.agent.verification.gates import parse_gates
 
 from .lints import edits_to_time
 
-BUDGET_SECONDS = 30
+BUDGET_SECONDS = 600  # so that one check of the whole app cannot be the only run of a case
 EVENTS = 1000
 T = TypeVar("T")
 
