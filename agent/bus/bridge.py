@@ -30,7 +30,7 @@ def name_for(server: str, tool: str) -> str:
     return f"{name[: _LONGEST_NAME - 7]}_{sha256(wanted.encode()).hexdigest()[:6]}"
 
 
-def _served(client: Client, server: str, tool: types.Tool) -> Served:
+def _served(client: Client, component: Component, tool: types.Tool) -> Served:
     async def run(given: msgspec.Raw) -> object:
         try:
             arguments = msgspec.json.decode(given, type=dict[str, Any])
@@ -40,6 +40,8 @@ def _served(client: Client, server: str, tool: types.Tool) -> Served:
             answer = await client.call_tool(tool.name, arguments)
         except MCPError as error:
             code = "crashed" if error.code == types.CONNECTION_CLOSED else "tool-failed"
+            if code == "crashed":
+                component.fail("The connection to the MCP server is closed.")
             raise BusError(code, f"The MCP server gave no answer: {error}") from None
         parts = (p.text if p.type == "text" else f"[{p.type} is left out]" for p in answer.content)
         if answer.is_error:
@@ -48,7 +50,7 @@ def _served(client: Client, server: str, tool: types.Tool) -> Served:
         return "\n".join(parts) if structured is None else structured
 
     is_read_only = bool(tool.annotations and tool.annotations.read_only_hint)
-    name, about = name_for(server, tool.name), tool.description or ""
+    name, about = name_for(component.hello.name, tool.name), tool.description or ""
     return Served(ToolSpec(name, about, tool.input_schema, _CALL_SECONDS, not is_read_only), run)
 
 
@@ -77,13 +79,13 @@ async def _bridge(component: Component, command: list[str]) -> str:
         while cursor := pages[-1].next_cursor:
             pages.append(await client.list_tools(cursor=cursor))
         tools = (tool for page in pages for tool in page.tools)
-        return await component.serve([_served(client, component.hello.name, t) for t in tools])
+        return await component.serve([_served(client, component, t) for t in tools])
 
 
 def main() -> None:
     try:
         sys.exit(asyncio.run(_bridge(Component(), sys.argv[1:])) or None)
-    except* (OSError, MCPError) as group:
+    except* Exception as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Awaitable
 from copy import deepcopy
 from functools import partial
+from pathlib import PurePath
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -20,7 +21,8 @@ def served(declared: Declared) -> Served:
     hints = get_type_hints(function, include_extras=True)
     fields = [_field(p, hints.get(p.name)) for p in inspect.signature(function).parameters.values()]
     shape = msgspec.defstruct("_Arguments", fields, kw_only=True, forbid_unknown_fields=True)
-    decode, is_async = msgspec.json.Decoder(shape).decode, inspect.iscoroutinefunction(function)
+    decode = msgspec.json.Decoder(shape, dec_hook=_convert).decode
+    is_async = inspect.iscoroutinefunction(function)
 
     def run(given: msgspec.Raw) -> Awaitable[object]:
         try:
@@ -55,9 +57,25 @@ def _field(parameter: inspect.Parameter, kind: Any) -> tuple[Any, ...]:
     return parameter.name, kind, default
 
 
+def _convert(kind: Any, value: Any) -> object:
+    """A path, or a model of pydantic."""
+    return kind(value) if issubclass(kind, PurePath) else kind.model_validate(value)
+
+
 def _schema_of(shape: type[msgspec.Struct]) -> dict[str, Any]:
     """Providers want the object itself at the top, and no reference to it."""
-    _, definitions = msgspec.json.schema_components([shape])
+    definitions: dict[str, Any] = {}
+
+    def describe(kind: Any) -> dict[str, Any]:
+        if issubclass(kind, PurePath):
+            return {"type": "string"}
+        if not hasattr(kind, "model_json_schema"):
+            raise TypeError(f"JSON cannot give a {kind.__name__}")
+        model = kind.model_json_schema()
+        definitions.update(model.pop("$defs", {}))
+        return model
+
+    definitions |= msgspec.json.schema_components([shape], schema_hook=describe)[1]
     schema = definitions.pop(shape.__name__)
     del schema["title"]
     return schema | ({"$defs": definitions} if definitions else {})

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import jsonschema
 import nats
 import pytest
 from hypothesis import given, settings
@@ -63,6 +64,27 @@ def test_a_function_gives_its_schema_and_description(shared):
     assert tools["launch"]["needsApproval"] and tools["backstage"]["hidden"]
     assert shared.call("add", a=2) == {"ok": True, "result": 3}
     assert shared.call("shapes")["result"] == [{"x": 1}]
+
+
+def test_paths_and_models_are_parameters_and_results(shared):
+    text = """
+        from pathlib import Path
+        from pydantic import BaseModel
+        class Size(BaseModel):
+            width: int
+        class Box(BaseModel):
+            size: Size
+        @tool
+        def pack(box: Box, folder: Path | None = None) -> tuple[Size, Path | None]:
+            return box.size, folder and folder / "box"
+    """
+    assert shared.add("boxes", source(text))["ok"]
+    box = {"size": {"width": 2}}
+    assert shared.call("pack", box=box, folder="a")["result"] == [{"width": 2}, "a/box"]
+    for wrong in ({"box": {"size": {}}}, {"box": box, "folder": 3}):
+        assert shared.call("pack", **wrong)["error"]["code"] == "bad-arguments"
+    (pack,) = (tool for tool in shared.bus("catalog")["tools"] if tool["name"] == "pack")
+    jsonschema.validate({"box": box}, pack["schema"])
 
 
 @pytest.mark.parametrize(

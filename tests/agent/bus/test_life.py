@@ -167,8 +167,8 @@ def test_a_missing_server_says_how_to_install_it(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def url(tmp_path):
-    """Of a server that is no project's own."""
+def cluster(tmp_path):
+    """The URLs of two servers that are no project's own."""
     command = [
         server.find_server(),
         "-a",
@@ -180,19 +180,30 @@ def url(tmp_path):
         "--pass",
         "p/ss-word",
     ]
-    with Child(command, cwd=tmp_path, stderr=subprocess.PIPE) as child:
-        port = next(
-            filter(None, (re.search(rb"on 127.0.0.1:(\d+)", x) for x in child.process.stderr))
-        )
-        yield f"nats://u:p%2Fss-word@127.0.0.1:{int(port[1])}"
+    command += ["--cluster_name", "test", "--cluster", "nats://127.0.0.1:-1"]
+
+    def said(child, pattern):
+        return next(filter(None, (re.search(pattern, x.decode()) for x in child.process.stderr)))[1]
+
+    with Child(command, cwd=tmp_path, stderr=subprocess.PIPE) as one:
+        first, route = (said(one, rf"{kind} connections on (\S+)") for kind in ("client", "route"))
+        command += ["--routes", f"nats://{route}"]
+        with Child(command, cwd=tmp_path, stderr=subprocess.PIPE) as two:
+            second = said(two, r"client connections on (\S+)")
+            said(two, "(Route connection created)")
+            yield [f"nats://u:p%2Fss-word@{place}" for place in (first, second)]
 
 
-async def test_on_a_joined_server_only_buses_of_one_prefix_share_calls(url, tmp_path):
+async def test_in_a_cluster_only_buses_of_one_prefix_share_calls(cluster, tmp_path):
+    url, other_url = cluster
     one, two, apart = (new_project(tmp_path / name) for name in ("one", "two", "apart"))
     refused = apart.bus("up", "--nats-url", url.replace("ss-word", "wrong"))["error"]["message"]
     assert "Authorization" in refused and "wrong" not in refused
-    sharing = "--nats-url", url, "--prefix", "shop"
-    with one.up(*sharing), two.up(*sharing), apart.up("--nats-url", url):
+    with (
+        one.up("--nats-url", url, "--prefix", "shop"),
+        two.up("--nats-url", other_url, "--prefix", "shop"),
+        apart.up("--nats-url", ",".join(cluster)),
+    ):
         assert "ss-word" not in str([one.bus("status"), [p.cmdline() for p in one.processes()]])
         assert all(bus.add("kit", source(KIT))["ok"] for bus in (one, two, apart))
         (first,), (second,), (third,) = (b.component("kit")["pids"] for b in (one, two, apart))
