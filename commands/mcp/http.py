@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import ipaddress
-import socket
 import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -23,6 +22,7 @@ from ...corpus_gen.published import FOLDER, Published, load
 from ..catalog import docs, example, learn
 from ..catalog import types as declarations
 from ..command import Context, refusal
+from ..listening import listening
 from ..paging import clipped
 from .schemas import input_from
 from .tools import MOST_CHARACTERS, catalog_tools
@@ -72,7 +72,7 @@ def serve_http(
     shown = f"[{host}]" if ":" in host else host
     hosts = [*allow_host, shown] if _is_loopback(host) else allow_host
     app = application(load(corpus or [root / FOLDER]), hosts, allow_origin)
-    with _listening(host, port) as listener:
+    with listening(host, port) as listener:
         print(f"Serving on http://{shown}:{listener.getsockname()[1]}/mcp", file=sys.stderr)
         gc.freeze()  # so that no collection walks the corpora
         gc.enable()
@@ -92,20 +92,6 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _listening(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, TypeError) as error:
-        raise NifraError(
-            f"The server cannot listen on {host}, port {port}: {error}",
-            "Choose another --port or --host; port 0 takes any free one.",
-        ) from None
-    # Otherwise a body waits 40 ms for the acknowledgement of its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def application(published: Published, hosts: Sequence[str], origins: Sequence[str]) -> ASGIApp:
