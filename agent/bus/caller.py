@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -12,6 +13,7 @@ from nats.errors import Error as NatsError
 
 from . import wire
 from .connection import Tasks, largest_message, listen
+from .deadlines import Deadlines
 from .wire import Address, BusError, Call, Reply
 
 _HELD_SECONDS = 2
@@ -33,6 +35,7 @@ class Caller:
         self._numbers = count()
         self._pending: dict[str, tuple[str, Call, asyncio.Future[bytes]]] = {}
         self._tasks = Tasks()
+        self._deadlines = Deadlines()
 
     async def listen(self) -> None:
         await listen(self._nats, f"{self._inbox}.*", self._on_reply)
@@ -52,14 +55,14 @@ class Caller:
         loop, inbox = asyncio.get_running_loop(), f"{self._inbox}.{next(self._numbers)}"
         answer: asyncio.Future[bytes] = loop.create_future()
         self._pending[inbox] = svc, call, answer
-        timer = loop.call_later(seconds, _time_out, answer, call, seconds)
+        self._deadlines.set(inbox, seconds, partial(_time_out, answer, call, seconds))
         try:
             await self._nats.publish(self._address.subject(svc), data, inbox)
             received = await answer
         except (NatsError, OSError) as error:
             raise BusError("disconnected", f"The call could not be sent: {error}.") from None
         finally:
-            timer.cancel()
+            self._deadlines.clear(inbox)
             del self._pending[inbox]
         if not received:
             raise Undelivered(svc)

@@ -1,7 +1,8 @@
 """Connecting to NATS."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -76,12 +77,16 @@ class Tasks:
     """Work that nobody awaits. The loop itself would not keep it alive."""
 
     def __init__(self) -> None:
-        self._running: set[asyncio.Future[object]] = set()
+        self._running: set[asyncio.Task[None]] = set()
 
-    def start(self, work: Awaitable[object]) -> None:
-        task = asyncio.ensure_future(work)
-        self._running.add(task)
-        task.add_done_callback(self._running.discard)
+    def start(self, work: Coroutine[Any, Any, object]) -> None:
+        self._running.add(asyncio.create_task(self._run(work)))
+
+    async def _run(self, work: Coroutine[Any, Any, object]) -> None:
+        try:
+            await work
+        finally:  # a done callback would take another turn of the loop
+            self._running.discard(asyncio.current_task())
 
     async def finish(self) -> None:
         while self._running:

@@ -16,6 +16,7 @@ from ...core.errors import NifraError
 from ..sdk import ToolError
 from . import wire
 from .connection import Tasks, largest_message
+from .deadlines import Deadlines
 from .wire import BusError, Call, Reply, ToolSpec
 
 _LONGEST_ERROR = 20_000
@@ -53,6 +54,7 @@ class Service:
         self.tools = {tool.spec.name: tool for tool in tools}
         self._redeem = redeem
         self._results = results
+        self._deadlines = Deadlines()
         self._held: set[str] = set()
 
     async def on_call(self, message: Msg) -> None:
@@ -67,15 +69,18 @@ class Service:
             raise BusError("unknown-tool", f"There is no tool `{call.tool[:100]}` here.")
         if tool.spec.needs_approval:
             await self._redeem(call, data)
-        deadline = asyncio.timeout(tool.spec.timeout)
+        task = asyncio.current_task()
+        assert task
+        self._deadlines.set(task, tool.spec.timeout, task.cancel)
         try:
-            async with deadline:
-                return Reply(1, call.id, "result", await tool.run(call.args))
-        except TimeoutError:
-            if not deadline.expired():
+            return Reply(1, call.id, "result", await tool.run(call.args))
+        except asyncio.CancelledError:
+            if self._deadlines.clear(task):
                 raise
             late = f"`{call.tool}` did not finish in {tool.spec.timeout:g} s."
             raise BusError("timeout", late) from None
+        finally:
+            self._deadlines.clear(task)
 
     async def _answer(self, message: Msg) -> None:
         call_id = ""

@@ -52,6 +52,15 @@ def test_one_that_dies_again_before_it_is_back_is_restarted(shared):
     assert shared.call("pid")["result"] not in killed
 
 
+def test_a_component_that_is_stuck_times_out(shared):
+    (pid,) = shared.component("kit")["pids"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert "gave no answer" in shared.call("stall")["error"]["message"]
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
 async def test_a_replacement_under_load_loses_no_call(shared):
     assert shared.add("version", one_tool("version", "0"))["ok"]
     seen = set()
