@@ -1,16 +1,27 @@
 """Questions that wait for a person. Every way in which one ends, but yes, is a no."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..core.errors import NifraError
+from ..core.redaction import Redactor
+from ..core.secret_patterns import shapes_in
 from .protocol import AnyEvent, ApprovalRequired, ApprovalResolved, Capability, Decision, Id
+from .secrecy import LONGEST_TEXT, shown
 from .storage import new_id
 
 DEFAULT_SECONDS = 5 * 60
 MOST_SECONDS = 24 * 3600
+LONGEST_QUESTION = 200_000
+UNSHOWABLE: dict[Decision, str] = {
+    "too-long": "it is too long to be shown for approval",
+    "masked": "part of it looks like a secret, so that it cannot be shown for approval",
+}
+_WORD_BREAK = re.compile(r"\s")
+_COMMAND_BREAK = re.compile(r"[\s`;&|<>(]")
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,20 @@ class StaleApproval(NifraError):
         )
 
 
+def why_unshowable(capability: Capability, action: str, detail: str) -> Decision | None:
+    """A mask may stand for one word, but not for the code below a line that starts a key."""
+    if len(action) + len(detail) > LONGEST_QUESTION:
+        return "too-long"
+    breaks = _WORD_BREAK if capability in ("edit", "gate") else _COMMAND_BREAK
+    hides = (breaks.search(text, *span) for text in (action, detail) for span in shapes_in(text))
+    return "masked" if any(hides) else None
+
+
 class Approvals:
-    def __init__(self, policy: ApprovalPolicy, record: Callable[[AnyEvent], None]) -> None:
+    def __init__(
+        self, policy: ApprovalPolicy, record: Callable[[AnyEvent], None], redactor: Redactor
+    ) -> None:
+        self._redactor = redactor
         self._policy = policy
         self._record = record
         self._pending: dict[str, tuple[ApprovalRequired, asyncio.Future[bool]]] = {}
@@ -51,6 +74,10 @@ class Approvals:
     async def ask(
         self, capability: Capability, action: str, detail: str, call_id: Id | None = None
     ) -> bool:
+        """Takes the texts as they are. Nobody can approve what cannot be shown to them in full."""
+        fault = why_unshowable(capability, action, detail)
+        most = LONGEST_TEXT if fault else 10 * LONGEST_QUESTION  # a mask may be the longer
+        action, detail = (shown(text, self._redactor, most) for text in (action, detail))
         seconds = self._policy.seconds
         approval = new_id("a")
         expiry = None if seconds is None else time.time() + seconds
@@ -62,6 +89,8 @@ class Approvals:
             self._settle(approval, "allowed")
         elif not self._policy.is_attended:
             self._settle(approval, "unattended")
+        elif fault:
+            self._settle(approval, fault)
         try:
             await asyncio.wait([answer], timeout=seconds)
             self._settle(approval, "timeout")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ..core.redaction import Redactor
 from .bus.link import BusLink
 from .protocol import BackendEvent, Capability, ErrorCode
+from .secrecy import LiveRedactor
 from .toolkit import Toolkit
 
 
@@ -37,7 +37,7 @@ class Surroundings:
 class Turn(Protocol):
     """What the host lends to a backend for one prompt. It is useless once the prompt has ended."""
 
-    redactor: Redactor
+    redactor: LiveRedactor
 
     async def emit(self, event: BackendEvent) -> None:
         """The host redacts it, and puts an id of its own in place of a `call_id`."""
@@ -45,7 +45,7 @@ class Turn(Protocol):
     async def approve(
         self, capability: Capability, action: str, detail: str = "", call_id: str | None = None
     ) -> bool:
-        """Waits for the decision. `detail` is what will be run or written, in full."""
+        """Waits for the decision. `detail` is what will be run or written, whole and unmasked."""
         ...
 
     def save(self, state: bytes) -> None:

@@ -1,4 +1,4 @@
-"""The project's files at a moment, stored by content. git is never run, so it is never touched."""
+"""The project's files at a moment, stored by content. Nothing of git's is written."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ import stat
 import threading
 import time
 import zlib
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -15,25 +15,28 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from ..core.atomic import write_atomically
 from ..core.cache import STATE_FOLDER
 from ..core.errors import NifraError
 from ..core.files import NEVER_SOURCE, is_environment, unignored
+from ..core.git import tracked_but_ignored
 from .protocol import Id
+from .secrecy import encodable, is_secret_file
 from .storage import explained, new_id, open_database
 
 MAX_FILE_BYTES = 20_000_000
 _SETTLED_NANOSECONDS = 2 * 10**9  # a coarse clock may give two quick writes the same time
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS checkpoints (id TEXT PRIMARY KEY, tree TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS checkpoints (
+    id TEXT PRIMARY KEY, tree TEXT NOT NULL, rest TEXT NOT NULL
+);
 """
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True):
     digest: str
     mode: int
-    is_kept: bool = True  # not where it is too large or unreadable; the digest is then its stamp
+    is_kept: bool = True  # not if it is too large, unreadable or secret; the digest is then a stamp
     is_ignored: bool = False
 
 
@@ -46,6 +49,16 @@ class Change(msgspec.Struct):
 
     before: Id
     after: Id | None = None
+    doubtful: list[str] = []
+    """Files that changed after a killed host was last heard of, and so perhaps by a person."""
+
+
+class Rest(msgspec.Struct):
+    """What else was there, by `stored_name`. It is not the agent's, if it comes into view later."""
+
+    ignored: set[str] = set()
+    """The topmost files and folders that were left out."""
+    empty_folders: set[str] = set()
 
 
 def differing(before: Tree, after: Tree) -> list[str]:
@@ -65,7 +78,7 @@ class Checkpoints:
     """Its methods block, and may be called from any thread."""
 
     def __init__(self, root: Path, always: Collection[str] = ()) -> None:
-        """`always` names files that count even where git ignores them."""
+        """`always` names files that count, in any folder, even where git ignores them."""
         self.root = root
         self._always = always
         self._known: dict[str, tuple[object, Entry]] = {}
@@ -76,60 +89,48 @@ class Checkpoints:
         with self._lock:
             self._database.close()
 
+    def begin(self, also: Iterable[str] = ()) -> Id:
+        """A checkpoint before a change."""
+        with suppress(NifraError):  # there may be no repository, or no git
+            also = [*also, *map(stored_name, tracked_but_ignored(self.root))]
+        return self.take(*self._scan(also))
+
     def scan(self, also: Iterable[str] = ()) -> Tree:
         """The files that git does not ignore, and those of `also`, with their contents stored."""
-        tree: Tree = {}
-        with self._open() as database:
-            seen = self._paths()
-            for path in seen.union(map(file_name, also), self._always):
-                if entry := self._entry(database, path):
-                    ignored = path not in seen and msgspec.structs.replace(entry, is_ignored=True)
-                    tree[stored_name(path)] = ignored or entry
-        return tree
+        return self._scan(also)[0]
 
-    def take(self, tree: Tree) -> Id:
-        listing = msgspec.json.encode(tree, order="deterministic")
+    def take(self, tree: Tree, rest: Rest | None = None) -> Id:
+        parts = (msgspec.json.encode(p, order="deterministic") for p in (tree, rest or Rest()))
         checkpoint = new_id("c")
         with self._open() as database:
-            row = checkpoint, _keep(database, listing)
-            database.execute("INSERT INTO checkpoints VALUES (?, ?)", row)
+            row = checkpoint, *(_keep(database, part) for part in parts)
+            database.execute("INSERT INTO checkpoints VALUES (?, ?, ?)", row)
         return checkpoint
 
     def tree(self, checkpoint: str) -> Tree:
-        return msgspec.json.decode(self._blob(self._tree_digest(checkpoint)), type=Tree)
+        digest = self._one("SELECT tree FROM checkpoints WHERE id = ?", checkpoint)
+        return msgspec.json.decode(self._blob(digest), type=Tree)
+
+    def rest(self, checkpoint: str) -> Rest:
+        digest = self._one("SELECT rest FROM checkpoints WHERE id = ?", checkpoint)
+        return msgspec.json.decode(self._blob(digest), type=Rest)
 
     def content(self, entry: Entry | None) -> bytes | None:
         return self._blob(entry.digest) if entry and entry.is_kept else None
 
-    def write(self, wanted: Tree) -> None:
-        """Removals come first, since a folder may stand where a file was."""
-        for name, entry in sorted(wanted.items(), key=lambda item: item[1] is not None):
-            path = self.root / file_name(name)
-            if not path.parent.resolve().is_relative_to(self.root):
-                raise NifraError(f"{path.parent} leads out of the project.", "Remove that link.")
-            data = self.content(entry)
-            if entry is None or data is None:
-                path.unlink(missing_ok=True)
-                with suppress(OSError):
-                    os.removedirs(path.parent)  # it stops at the root, which holds .nifra
-                continue
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.is_symlink() or stat.S_ISLNK(entry.mode):
-                path.unlink(missing_ok=True)
-            if stat.S_ISLNK(entry.mode):
-                path.symlink_to(os.fsdecode(data))
-            else:
-                write_atomically(path, data)
-                path.chmod(stat.S_IMODE(entry.mode))
-
-    def _paths(self) -> set[str]:
-        def is_foreign(path: Path) -> bool:
-            is_state = path.name in (".git", STATE_FOLDER) or path.name in NEVER_SOURCE
-            return is_state or (os.path.isdir(path) and is_environment(path))
-
-        start = len(str(self.root).rstrip(os.sep)) + 1
-        walked = unignored(self.root, (), is_foreign, hidden=True)
-        return {str(path)[start:].replace(os.sep, "/") for path in walked}
+    def _scan(self, also: Iterable[str]) -> tuple[Tree, Rest]:
+        tree: Tree = {}
+        with self._open() as database:
+            seen, ignored, empty = _survey(self.root)
+            wanted = {path for path in ignored if path.rpartition("/")[2] in self._always}
+            for path in seen.union(map(file_name, also), wanted):
+                is_seen = path in seen
+                if not is_seen and is_behind_link(self.root / path):
+                    continue
+                if entry := self._entry(database, path):
+                    hidden = not is_seen and msgspec.structs.replace(entry, is_ignored=True)
+                    tree[stored_name(path)] = hidden or entry
+        return tree, Rest({*map(stored_name, ignored)}, {*map(stored_name, empty)})
 
     def _entry(self, database: sqlite3.Connection, path: str) -> Entry | None:
         file = os.path.join(self.root, path)
@@ -145,16 +146,13 @@ class Checkpoints:
         if known and known[0] == stamp:
             return known[1]
         entry = Entry(repr(stamp[:2]), status.st_mode, is_kept=False)
-        if status.st_size <= MAX_FILE_BYTES:
+        if is_link or (status.st_size <= MAX_FILE_BYTES and not is_secret_file(Path(path).name)):
             with suppress(OSError):
                 data = os.fsencode(os.readlink(file)) if is_link else Path(file).read_bytes()
                 entry = Entry(_keep(database, data), status.st_mode)
         if time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS:
             self._known[path] = stamp, entry
         return entry
-
-    def _tree_digest(self, checkpoint: str) -> str:
-        return self._one("SELECT tree FROM checkpoints WHERE id = ?", checkpoint)
 
     def _blob(self, digest: str) -> bytes:
         return zlib.decompress(self._one("SELECT data FROM blobs WHERE digest = ?", digest))
@@ -178,6 +176,42 @@ class Checkpoints:
             except BaseException:
                 self._known.clear()  # their contents were rolled back
                 raise
+
+
+def is_behind_link(path: Path) -> bool:
+    return Path(os.path.realpath(path.parent)) != path.parent
+
+
+def _survey(root: Path) -> tuple[set[str], set[str], set[str]]:
+    """The files in view, the topmost paths that are not, and the empty folders."""
+
+    def is_foreign(path: Path) -> bool:
+        is_state = path.name in (".git", STATE_FOLDER) or path.name in NEVER_SOURCE
+        return is_state or (os.path.isdir(path) and is_environment(path))
+
+    start = len(str(root).rstrip(os.sep)) + 1
+    found = unignored(root, (), is_foreign, hidden=True)
+    walked = {str(path)[start:].replace(os.sep, "/") for path in found}
+    seen, ignored, empty, folders = set[str](), set[str](), set[str](), [""]
+    while folders:
+        folder = folders.pop()
+        if not (entries := [*_listed(root / folder)]):
+            empty.add(folder)
+        for entry in entries:
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            # The walker passes over a path that is not UTF-8.
+            if path not in walked and (encodable(path) == path or is_foreign(Path(entry))):
+                ignored.add(path)
+            elif entry.is_dir(follow_symlinks=False):
+                folders.append(path)
+            else:
+                seen.add(path)
+    return seen, ignored, empty
+
+
+def _listed(folder: Path) -> Iterator[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        yield from entries
 
 
 def _keep(database: sqlite3.Connection, data: bytes) -> str:

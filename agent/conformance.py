@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.redaction import Redactor
 from . import protocol as p
 from .approvals import ApprovalPolicy
 from .backend import Backend, Conversation, Surroundings, Turn
 from .host import Host
 from .prompting import Limits
+from .secrecy import LiveRedactor
 from .session import Session
 from .settings import Settings
 
@@ -76,7 +76,7 @@ class _WatchedConversation:
 @dataclass
 class _WatchedTurn:
     inner: Turn
-    redactor: Redactor
+    redactor: LiveRedactor
     faults: list[str]
     calls: set[str] = field(default_factory=set[str])
     is_over: bool = False

@@ -12,6 +12,7 @@ from .backend import Backend
 from .bus.link import BusLink
 from .checkpoints import Checkpoints
 from .environment import filtered_environment
+from .secrecy import LiveRedactor
 from .session import Session, SessionBusy
 from .settings import Resources, Settings
 from .storage import agent_folder, explained
@@ -29,9 +30,12 @@ class Host:
         self.store = Store(root)
         self.sessions: dict[str, Session] = {}
         toolkit = Toolkit(root, filtered_environment(settings.pass_env), settings.env_files)
-        checkpoints = Checkpoints(root, GATE_FILES)
+        checkpoints = Checkpoints(root, (*GATE_FILES, "conftest.py"))
         bus = BusLink(root, settings.pass_env)
-        self._shared = Resources(root, backend, settings, self.store, checkpoints, toolkit, bus)
+        redactor = LiveRedactor(root, settings.env_files)
+        self._shared = Resources(
+            root, backend, settings, self.store, checkpoints, toolkit, bus, redactor
+        )
 
     async def __aenter__(self) -> Self:
         return self

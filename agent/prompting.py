@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ..core.errors import NifraError
-from ..core.redaction import Redactor
 from . import protocol as p
 from .approvals import Approvals
 from .backend import BackendError, Conversation
 from .journal import Journal
+from .secrecy import LONGEST_TEXT, LiveRedactor, encodable, shown
 from .storage import new_id
 from .streaming import StreamRedactor
 
 GRACE_SECONDS = 3
 _LONGEST_NAME = 500
-_LONGEST_TEXT = 16_000
-_LONGEST_QUESTION = 200_000
 _PAUSE_SECONDS = 1  # after which held text is shown
 
 
@@ -32,15 +30,6 @@ class Limits:
     characters: int = 20_000_000
 
 
-def shown(text: str, redactor: Redactor, most: int = _LONGEST_TEXT) -> str:
-    text = redactor.code(encodable(text))
-    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most} more characters)"
-
-
-def encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 class Prompting:
     """The host's side of `Turn`."""
 
@@ -48,7 +37,7 @@ class Prompting:
         self,
         journal: Journal,
         approvals: Approvals,
-        redactor: Redactor,
+        redactor: LiveRedactor,
         limits: Limits,
         save: Callable[[bytes], None],
     ) -> None:
@@ -62,11 +51,12 @@ class Prompting:
         self._text = StreamRedactor(redactor)
         self._speaking: type[p.MessageDelta | p.ThoughtDelta] = p.MessageDelta
         self._pause: asyncio.TimerHandle | None = None
-        self._flooded: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._stopped: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         self._is_over = False
 
     async def run(self, conversation: Conversation, message: str) -> None:
         """Raises BackendError."""
+        self.redactor.refresh()
         work = asyncio.ensure_future(conversation.prompt(message, self))
         work.add_done_callback(lambda done: done.cancelled() or done.exception())
         try:
@@ -75,6 +65,7 @@ class Prompting:
             self._is_over = True
             work.cancel()
             self._approvals.refuse_all("cancelled")
+            self.redactor.refresh()
             self._flush()
             for call in self._calls.values():
                 self._journal.add(p.ToolCompleted(call, ok=False, output="It did not finish."))
@@ -82,18 +73,14 @@ class Prompting:
 
     async def _watch(self, work: asyncio.Future[None]) -> None:
         left = self._limits.seconds
-        while left > 0 and not work.done() and not self._flooded.done():
+        while left > 0 and not work.done() and not self._stopped.done():
             started = time.monotonic()
             await asyncio.wait(
-                [work, self._flooded], timeout=min(left, 0.25), return_when=asyncio.FIRST_COMPLETED
+                [work, self._stopped], timeout=min(left, 0.25), return_when=asyncio.FIRST_COMPLETED
             )
             left -= 0 if self._approvals.pending else time.monotonic() - started
-        if self._flooded.done():
-            raise BackendError(
-                f"The backend sent more than {self._limits.events:,} events or"
-                f" {self._limits.characters:,} characters for one prompt. Ask for less at a time.",
-                "backend-flooded",
-            )
+        if self._stopped.done():
+            raise self._stopped.result()
         if not work.done():
             raise BackendError(
                 f"The backend did not finish in {self._limits.seconds:g} s."
@@ -118,6 +105,7 @@ class Prompting:
                     self._add(replace(event, call_id=call, name=name, input=given))
             case p.ToolCompleted() if event.call_id in self._calls:
                 if self._admits(event.output):
+                    self.redactor.refresh()
                     output = shown(self.redactor.text(event.output), self.redactor)
                     self._add(replace(event, call_id=self._calls.pop(event.call_id), output=output))
             case p.UsageReported() if self._admits():
@@ -129,12 +117,10 @@ class Prompting:
     async def approve(
         self, capability: p.Capability, action: str, detail: str = "", call_id: str | None = None
     ) -> bool:
-        # Nobody can approve what cannot be shown to them.
-        if not self._admits(action, detail) or len(action) + len(detail) > _LONGEST_QUESTION:
+        if not self._admits(action, detail):
             await asyncio.sleep(0)
             return False
         self._flush()
-        action, detail = (shown(t, self.redactor, 2 * _LONGEST_QUESTION) for t in (action, detail))
         call = self._calls.get(call_id or "")
         is_approved = await self._approvals.ask(capability, action, detail, call)
         await asyncio.sleep(0)
@@ -147,8 +133,12 @@ class Prompting:
         self._events += 1
         self._characters += sum(map(len, texts))
         is_flood = self._events > self._limits.events or self._characters > self._limits.characters
-        if is_flood and not self._flooded.done():
-            self._flooded.set_result(None)
+        if is_flood:
+            cause = (
+                f"The backend sent more than {self._limits.events:,} events or"
+                f" {self._limits.characters:,} characters for one prompt. Ask for less at a time."
+            )
+            self._stop(BackendError(cause, "backend-flooded"))
         return not (is_flood or self._is_over)
 
     def _add(self, event: p.AnyEvent) -> None:
@@ -161,7 +151,17 @@ class Prompting:
             self._speaking = kind
         self._show(self._text.add(encodable(text)))
         if self._text.held:
-            self._pause = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._flush)
+            self._pause = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._on_pause)
+
+    def _on_pause(self) -> None:
+        try:
+            self._flush()
+        except NifraError as error:
+            self._stop(error)
+
+    def _stop(self, error: Exception) -> None:
+        if not self._stopped.done():
+            self._stopped.set_result(error)
 
     def _flush(self) -> None:
         self._show(self._text.flush())
@@ -169,5 +169,5 @@ class Prompting:
     def _show(self, text: str) -> None:
         if self._pause:
             self._pause.cancel()
-        for start in range(0, len(text), _LONGEST_TEXT):
-            self._journal.add(self._speaking(text[start : start + _LONGEST_TEXT]))
+        for start in range(0, len(text), LONGEST_TEXT):
+            self._journal.add(self._speaking(text[start : start + LONGEST_TEXT]))

@@ -13,7 +13,17 @@ Id = NewType("Id", str)
 Capability = Literal["read", "edit", "execute", "fetch", "other", "extend", "gate"]
 """What an action does. `extend` starts a new tool, and `gate` changes what the gates ask."""
 
-Decision = Literal["approved", "allowed", "denied", "timeout", "cancelled", "closed", "unattended"]
+Decision = Literal[
+    "approved",
+    "allowed",
+    "denied",
+    "timeout",
+    "cancelled",
+    "closed",
+    "unattended",
+    "too-long",
+    "masked",
+]
 GateName = Literal["check", "assure", "test", "levels", "integrity"]
 Status = Literal["completed", "failed", "cancelled", "interrupted"]
 ErrorCode = Literal[
@@ -152,7 +162,7 @@ class CheckpointRestored(Event, tag="checkpoint.restored", frozen=True):
     checkpoint_id: Id
     undo_checkpoint_id: Id
     files: tuple[str, ...]
-    skipped: tuple[str, ...]  # too large or unreadable, so that no checkpoint holds them
+    skipped: tuple[str, ...]  # no checkpoint holds them: too large, unreadable or secret
 
 
 BackendEvent = MessageDelta | ThoughtDelta | ToolStarted | ToolCompleted | UsageReported

@@ -1,10 +1,9 @@
 """One open session: it runs a turn at a time, and can go back to before any of them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import suppress
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import NifraError
 from ..core.redaction import Redactor
@@ -12,12 +11,13 @@ from ..core.suggest import first_few
 from . import protocol as p
 from .approvals import Approvals
 from .backend import BackendError, Conversation, Surroundings
-from .checkpoints import Change, Tree, file_name
+from .checkpoints import Change, file_name
 from .journal import Journal
-from .prompting import GRACE_SECONDS, Prompting, encodable, shown
-from .restoring import carry_out, plan_restore
+from .prompting import GRACE_SECONDS, Prompting
+from .restoring import carry_out, changed_after, plan_restore
+from .secrecy import encodable, shown
 from .settings import Resources
-from .storage import new_id
+from .storage import StoreFailed, new_id
 from .store import SessionRecord
 from .summaries import title_of
 from .transcript import endings_for, transcript_of
@@ -25,6 +25,7 @@ from .verification.integrity import Integrity
 from .verification.repair import RepairLoop
 
 MAX_MESSAGE = 1_000_000
+T = TypeVar("T")
 
 
 class SessionBusy(NifraError):
@@ -44,14 +45,13 @@ class Session:
         self.id = record.id
         self.record = record
         self.journal = Journal(shared.store, record.id)
-        self.approvals = Approvals(shared.settings.approvals, self.journal.add)
+        self.approvals = Approvals(shared.settings.approvals, self.journal.add, shared.redactor)
         self._shared = shared
         self._release = release
         self._conversation: Conversation | None = None
-        self._running: asyncio.Task[p.TurnCompleted] | asyncio.Task[p.CheckpointRestored] | None
-        self._running = None
+        self._running: asyncio.Task[object] | None = None
         self._cancelled = asyncio.Event()
-        self._is_closed = False
+        self._closing: asyncio.Task[None] | None = None
 
     @property
     def is_busy(self) -> bool:
@@ -66,8 +66,7 @@ class Session:
         require_message(message)
         turn = new_id("t")
         self._cancelled.clear()
-        running = self._running = asyncio.create_task(self._turn(turn, encodable(message)))
-        return RunningTurn(turn, asyncio.shield(running))
+        return RunningTurn(turn, self._occupy(self._turn(turn, encodable(message))))
 
     async def run(self, message: str) -> p.TurnCompleted:
         return await self.send(message).outcome
@@ -78,53 +77,84 @@ class Session:
 
     async def restore(self, checkpoint: str, *, force: bool = False) -> p.CheckpointRestored:
         self.require_idle()
-        running = self._running = asyncio.create_task(self._restore(checkpoint, force))
-        return await asyncio.shield(running)
+        return await self._occupy(self._restore(checkpoint, force))
 
     async def recover(self) -> None:
         """Ends what a killed host left unfinished."""
-        if self.record.changes and not self.record.changes[-1].after:
-            integrity = await asyncio.to_thread(self._integrity, self.record.changes[-1].before)
-            await asyncio.to_thread(self._end_change, integrity)
-            self._shared.store.update(self.record)
-        if self.record.running_turn:
-            self.journal.turn = self.record.running_turn
-            for ending in endings_for(self._shared.store.events(self.id)):
-                self.journal.add(ending)
-            self.record.notice = "Your last turn was interrupted, perhaps in the middle of an edit."
-            self._complete(p.TurnCompleted("interrupted"))
+        await self._occupy(self._recover())
 
     async def close(self) -> None:
-        if self._is_closed:
-            return
-        self._is_closed = True
-        self._cancelled.set()
-        try:
-            self.approvals.refuse_all("closed")
-            if self._running:
-                await asyncio.wait([self._running])
-            await self._drop_conversation()
-        finally:
-            self.journal.close()
-            self._release()
+        await asyncio.shield(self._start_closing())
 
     def require_idle(self) -> None:
-        if self._is_closed:
+        if self._closing:
             raise SessionBusy("The session is closed.", "Resume it.")
         if self.is_busy:
             raise SessionBusy("The session is in a turn.", "Wait for its end, or cancel it.")
 
+    def _occupy(self, work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
+        running = self._running = asyncio.create_task(work)
+        return asyncio.shield(running)
+
+    def _start_closing(self) -> asyncio.Task[None]:
+        async def close() -> None:
+            try:
+                if self._running:
+                    await asyncio.wait([self._running])
+                await self._drop_conversation()
+            finally:
+                self.journal.close()
+                self._release()
+
+        if not self._closing:
+            self._closing = asyncio.create_task(close())
+            self._cancelled.set()
+            with suppress(StoreFailed):
+                self.approvals.refuse_all("closed")
+        return self._closing
+
+    async def _recover(self) -> None:
+        store, record = self._shared.store, self.record
+        if record.changes and not (change := record.changes[-1]).after:
+            last = store.events(self.id, self.journal.cursor - 1)
+            heard = max([record.updated_at, *(event.at for event in last)])
+            integrity = await asyncio.to_thread(self._integrity, change.before)
+            await asyncio.to_thread(self._end_change, integrity)
+            change.doubtful = await asyncio.to_thread(
+                changed_after, self._shared.checkpoints, change, heard
+            )
+            store.update(record)
+        if record.running_turn:
+            self.journal.turn = record.running_turn
+            record.notice = "Your last turn was interrupted, perhaps in the middle of an edit."
+            self._complete(p.TurnCompleted("interrupted"))
+
     async def _turn(self, turn: p.Id, message: str) -> p.TurnCompleted:
-        checkpoints, record = self._shared.checkpoints, self.record
-        redactor = self._shared.redactor()
-        checkpoint = await asyncio.to_thread(lambda: checkpoints.take(checkpoints.scan()))
+        redactor, record = self._shared.redactor, self.record
+        redactor.refresh()
+        checkpoint = await asyncio.to_thread(self._shared.checkpoints.begin, record.unapproved)
         record.changes.append(Change(checkpoint))
         record.turns += 1
         record.running_turn = self.journal.turn = turn
-        record.title = record.title or title_of(shown(message, redactor))
-        self.journal.add(p.TurnStarted(shown(message, redactor, MAX_MESSAGE), checkpoint), record)
+        told = shown(message, redactor, MAX_MESSAGE)
+        record.title = record.title or title_of(told)
+        cursor = self.journal.cursor
+        try:
+            self.journal.add(p.TurnStarted(told, checkpoint), record)
+            outcome = await self._see_through(message, checkpoint)
+            self._complete(outcome)
+            return outcome
+        except Exception as error:
+            # The record may be ahead of the store. Closing ends the streams, and a resume mends it.
+            self._start_closing()
+            with suppress(StoreFailed):
+                if self.journal.cursor > cursor:
+                    self._complete(_failure(error, redactor))
+            raise
+
+    async def _see_through(self, message: str, checkpoint: p.Id) -> p.TurnCompleted:
         integrity = await asyncio.to_thread(self._integrity, checkpoint)
-        work = asyncio.create_task(self._work(message, integrity, redactor))
+        work = asyncio.create_task(self._work(message, integrity))
         cancelled = asyncio.create_task(self._cancelled.wait())
         try:
             await asyncio.wait([work, cancelled], return_when=asyncio.FIRST_COMPLETED)
@@ -132,28 +162,26 @@ class Session:
             work.cancel()
             cancelled.cancel()
         await asyncio.wait([work])
-        outcome = _outcome_of(work, redactor)
+        outcome = _outcome_of(work, self._shared.redactor)
         if outcome.status == "cancelled" or outcome.error not in (None, "gate-failed"):
             await self._drop_conversation()
         await asyncio.to_thread(self._end_change, integrity)
-        self._complete(outcome)
         return outcome
 
-    async def _work(self, message: str, integrity: Integrity, redactor: Redactor) -> None:
+    async def _work(self, message: str, integrity: Integrity) -> None:
         shared, settings = self._shared, self._shared.settings
-        prompt = partial(self._prompt, redactor)
         notice, self.record.notice = self.record.notice, ""
         if settings.gates:  # while the agent thinks, so that the first gate is as quick as the next
             shared.toolkit.warm(
                 with_types=any(g.name in ("check", "levels") for g in settings.gates)
             )
-        await prompt(f"[{notice}]\n\n{message}" if notice else message)
+        await self._prompt(f"[{notice}]\n\n{message}" if notice else message)
         if settings.gates:
-            loop = RepairLoop(shared, integrity, self.approvals, self.journal, redactor)
-            if failing := await loop.run(prompt):
+            loop = RepairLoop(shared, integrity, self.approvals, self.journal)
+            if failing := await loop.run(self._prompt):
                 raise BackendError(f"These gates fail: {', '.join(failing)}.", "gate-failed")
 
-    async def _prompt(self, redactor: Redactor, message: str) -> None:
+    async def _prompt(self, message: str) -> None:
         shared = self._shared
         if not shared.backend:
             raise BackendError("The host has no backend. Give it one.")
@@ -168,7 +196,7 @@ class Session:
                 shared.bus,
             )
         )
-        limits = shared.settings.limits
+        redactor, limits = shared.redactor, shared.settings.limits
         prompting = Prompting(self.journal, self.approvals, redactor, limits, self._save_state)
         await prompting.run(self._conversation, message)
 
@@ -185,6 +213,9 @@ class Session:
                 await asyncio.wait_for(conversation.close(), 2 * GRACE_SECONDS)
 
     def _complete(self, outcome: p.TurnCompleted) -> None:
+        if outcome.status == "interrupted" or outcome.error == "host-failed":
+            for ending in endings_for(self._shared.store.events(self.id)):
+                self.journal.add(ending)
         self.record.running_turn = None
         self.journal.add(outcome, self.record)
         self.journal.turn = None
@@ -212,19 +243,22 @@ class Session:
         plan = await asyncio.to_thread(
             plan_restore, checkpoints, record.changes, checkpoint, force=force
         )
-        change = Change(await asyncio.to_thread(checkpoints.take, plan.now))
+        change = Change(await asyncio.to_thread(checkpoints.begin, plan.wanted))
         record.changes.append(change)
         self._shared.store.update(record)  # first, so that half a restore can be undone too
         try:
-            written = await asyncio.to_thread(carry_out, checkpoints, plan.wanted)
+            await asyncio.to_thread(carry_out, checkpoints, plan)
         except OSError as error:
             remedy = f"Mend that and restore again, or go back with checkpoint {change.before}."
             raise NifraError(f"The restore stopped: {error}.", remedy) from None
         finally:
-            after: Tree = await asyncio.to_thread(checkpoints.scan, plan.now)
+            before = await asyncio.to_thread(checkpoints.tree, change.before)
+            after = await asyncio.to_thread(checkpoints.scan, {*before, *plan.wanted})
             change.after = await asyncio.to_thread(checkpoints.take, after)
             self._shared.store.update(record)
-        files, skipped = ([encodable(file_name(n)) for n in ns] for ns in (written, plan.skipped))
+        files, skipped = (
+            sorted(encodable(file_name(n)) for n in names) for names in (plan.wanted, plan.skipped)
+        )
         if files:
             record.notice = f"The user put these files back as they were: {first_few(files)}."
         event = p.CheckpointRestored(p.Id(checkpoint), change.before, tuple(files), tuple(skipped))
@@ -243,11 +277,15 @@ def require_message(message: str) -> None:
 def _outcome_of(work: asyncio.Task[None], redactor: Redactor) -> p.TurnCompleted:
     if work.cancelled():
         return p.TurnCompleted("cancelled")
-    if not (error := work.exception()):
-        return p.TurnCompleted("completed")
+    error = work.exception()
+    return _failure(error, redactor) if error else p.TurnCompleted("completed")
+
+
+def _failure(error: BaseException, redactor: Redactor) -> p.TurnCompleted:
     if isinstance(error, BackendError):
         return p.TurnCompleted("failed", error.code, shown(str(error), redactor))
     if isinstance(error, NifraError):
-        return p.TurnCompleted("failed", "backend-failed", shown(error.as_reason, redactor))
+        code = "host-failed" if isinstance(error, StoreFailed) else "backend-failed"
+        return p.TurnCompleted("failed", code, shown(error.as_reason, redactor))
     message = f"nifra failed: {type(error).__name__}: {error}"
     return p.TurnCompleted("failed", "host-failed", shown(message, redactor))

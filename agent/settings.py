@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import NifraError
-from ..core.redaction import Redactor
 from .approvals import ApprovalPolicy
 from .backend import Backend
 from .bus.link import BusLink
 from .checkpoints import Checkpoints
 from .prompting import Limits
+from .secrecy import LiveRedactor
 from .store import Store
 from .toolkit import Toolkit
 from .verification.gates import Gate
@@ -44,6 +44,4 @@ class Resources:
     checkpoints: Checkpoints
     toolkit: Toolkit
     bus: BusLink
-
-    def redactor(self) -> Redactor:
-        return Redactor.for_project(self.root, self.settings.env_files)
+    redactor: LiveRedactor

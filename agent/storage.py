@@ -14,6 +14,10 @@ FORMAT = 1
 _BUSY_SECONDS = 30
 
 
+class StoreFailed(NifraError):
+    pass
+
+
 def new_id(prefix: str) -> Id:
     return Id(f"{prefix}-{secrets.token_hex(8)}")
 
@@ -50,7 +54,7 @@ def explained(path: Path) -> Generator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
-        raise NifraError(
+        raise StoreFailed(
             f"The agent's store cannot be used at {path}: {error}.",
             "Check the permissions and the free space. Move a damaged file away to start afresh.",
         ) from None

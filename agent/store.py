@@ -1,15 +1,18 @@
 """Sessions and their events, stored as they happen."""
 
+import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from ..core.errors import NifraError
 from .checkpoints import Change, Tree
 from .protocol import AnyEvent, Id, decode_event
-from .storage import new_id, open_database
+from .storage import agent_folder, explained, new_id, open_database
 from .summaries import SessionSummary
 
 _SCHEMA = """
@@ -48,6 +51,7 @@ class SessionRecord(msgspec.Struct, rename="camel"):
 class Store:
     def __init__(self, root: Path) -> None:
         self._database = open_database(root, "sessions", _SCHEMA)
+        self._folder = agent_folder(root)
 
     def close(self) -> None:
         self._database.close()
@@ -67,7 +71,7 @@ class Store:
             (record.id, event.seq, _encode(msgspec.structs.replace(event, session_id=record.id)))
             for event in self.events(parent.id)
         )
-        with self._database as database:
+        with self._open() as database:
             row = record.id, _encode(record), self.state(parent.id)
             database.execute("INSERT INTO sessions VALUES (?, ?, ?)", row)
             database.executemany("INSERT INTO events VALUES (?, ?, ?)", copies)
@@ -75,7 +79,7 @@ class Store:
 
     def sessions(self) -> list[SessionRecord]:
         """The one last used comes first."""
-        rows = self._database.execute("SELECT record FROM sessions")
+        rows = self._rows("SELECT record FROM sessions")
         records = [msgspec.json.decode(row, type=SessionRecord) for (row,) in rows]
         return sorted(records, key=lambda record: -record.updated_at)
 
@@ -91,14 +95,14 @@ class Store:
     def update(self, record: SessionRecord, *events: AnyEvent) -> None:
         """With the events that tell of the update, so that a kill cannot part the two."""
         record.updated_at = time.time()
-        with self._database as database:
+        with self._open() as database:
             row = _encode(record), record.id
             database.execute("UPDATE sessions SET record = ? WHERE id = ?", row)
             database.executemany("INSERT INTO events VALUES (?, ?, ?)", map(_row, events))
 
     def state(self, session: str) -> bytes | None:
         query = "SELECT state FROM sessions WHERE id = ?"
-        return self._database.execute(query, [session]).fetchone()[0]
+        return self._rows(query, session)[0][0]
 
     def save_state(self, session: str, state: bytes) -> None:
         self._write("UPDATE sessions SET state = ? WHERE id = ?", state, session)
@@ -108,18 +112,27 @@ class Store:
 
     def last_seq(self, session: str) -> int:
         query = "SELECT max(seq) FROM events WHERE session = ?"
-        return self._database.execute(query, [session]).fetchone()[0] or 0
+        return self._rows(query, session)[0][0] or 0
 
     def events(self, session: str, after: int = 0) -> Iterator[AnyEvent]:
         """A page at a time, so that a slow reader holds neither memory nor the database."""
         query = "SELECT seq, event FROM events WHERE session = ? AND seq > ? ORDER BY seq LIMIT ?"
-        while rows := self._database.execute(query, [session, after, _PAGE]).fetchall():
+        while rows := self._rows(query, session, after, _PAGE):
             after = rows[-1][0]
             yield from (decode_event(event) for _, event in rows)
 
     def _write(self, statement: str, *values: object) -> None:
-        with self._database as database:
+        with self._open() as database:
             database.execute(statement, values)
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with explained(self._folder):
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def _open(self) -> Generator[sqlite3.Connection]:
+        with explained(self._folder), self._database:
+            yield self._database
 
 
 _encode = msgspec.json.encode

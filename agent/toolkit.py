@@ -19,6 +19,10 @@ class ToolFailed(Exception):
     """The tool gave no answer. The message says why."""
 
 
+class ServerDied(ToolFailed):
+    """Before the call, or in it. The next call starts another."""
+
+
 class Toolkit:
     """Starts with its first call, and again after it has died. It ends when its stdin closes."""
 
@@ -42,7 +46,7 @@ class Toolkit:
             self._warming.add_done_callback(lambda done: done.cancelled() or done.exception())
 
     async def tools(self) -> "list[types.Tool]":
-        with suppress(ToolFailed):  # it may have died since the last call
+        with suppress(ServerDied):
             return await self._listed()
         return await self._listed()
 
@@ -70,9 +74,11 @@ class Toolkit:
         try:
             yield await self._connected()
         except MCPError as error:
-            if error.code == types.CONNECTION_CLOSED:
+            has_died = error.code == types.CONNECTION_CLOSED
+            if has_died:
                 await self._disconnect()
-            raise ToolFailed(f"`{name}` gave no answer: {error}") from None
+            kind = ServerDied if has_died else ToolFailed
+            raise kind(f"`{name}` gave no answer: {error}") from None
 
     async def _disconnect(self) -> None:
         keeper, self._keeper = self._keeper, None

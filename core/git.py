@@ -30,6 +30,12 @@ def changed_since(root: Path, commit: str) -> list[str]:
     return sorted({*map(os.fsdecode, (edited + new).split(b"\0"))} - {""})
 
 
+def tracked_but_ignored(root: Path) -> list[str]:
+    """Paths under the project that were added to git in spite of its rules."""
+    listing = "-c", "core.fsmonitor=false", "ls-files", "-ci", "--exclude-standard", "-z"
+    return [*map(os.fsdecode, _git(root, "The files cannot be listed", *listing).split(b"\0")[:-1])]
+
+
 def contents_at(root: Path, commit: str, paths: list[str]) -> dict[str, bytes]:
     """Of those paths that were files then."""
     paths = [path for path in paths if "\n" not in path]

@@ -39,6 +39,10 @@ def test_it_checks_the_example(tmp_path: Path, publish: Callable[[Path], str]) -
     [installed] = distributions(name="nifra-toolkit", path=[str(site_packages(environment))])
     top_level = {file.parts[0] for file in installed.files or ()}
     assert top_level == {"nifra", f"nifra_toolkit-{installed.version}.dist-info", ".."}
+    in_wheel = {file.as_posix() for file in installed.files or ()}
+    assert {
+        f"nifra/{f.relative_to(ROOT).as_posix()}" for f in ROOT.glob("agent/**/*.py")
+    } <= in_wheel
 
     shop = copy_shop(tmp_path / "shop")
     check = (environment / "bin" / "nifra", "check", "--json")
@@ -48,3 +52,6 @@ def test_it_checks_the_example(tmp_path: Path, publish: Callable[[Path], str]) -
     replace(shop / "shop" / "routers" / "orders.py", "@router.delete(", "@router.get(")
     broken = run(*check[:2], "--lints-only", cwd=shop, status=1)
     assert "NF-R001" in broken.stdout
+
+    hosted = run(check[0], "agent", "--acp-command", "x", "-m", "hi", cwd=shop, status=2)
+    assert "needs the extra `agent`" in hosted.stderr

@@ -7,6 +7,7 @@ import msgspec
 
 from ...commands.terminal import counted, plain, styled
 from .. import protocol as p
+from ..approvals import UNSHOWABLE
 from ..summaries import title_of
 
 _REFUSALS: dict[p.Decision, str] = {
@@ -14,6 +15,7 @@ _REFUSALS: dict[p.Decision, str] = {
     "timeout": "refused: no answer came in time",
     "cancelled": "refused: the turn was cancelled",
     "closed": "refused: the session was closed",
+    **{decision: f"refused: {why}" for decision, why in UNSHOWABLE.items()},
 }
 
 

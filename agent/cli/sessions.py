@@ -84,7 +84,10 @@ def restore(wanted: RestoreInput, context: Context) -> CheckpointRestored:
 
 def render_restore(result: CheckpointRestored, *_: object) -> Iterator[str]:
     yield from (plain(f"restored {file}") for file in result.files)
-    yield from (plain(f"left {file}: it is too large, or unreadable") for file in result.skipped)
+    yield from (
+        plain(f"left {file}: it is too large, unreadable, or holds secrets")
+        for file in result.skipped
+    )
     undo = f" Checkpoint {result.undo_checkpoint_id} undoes that." if result.files else ""
     yield f"{counted(len(result.files), 'file')} restored.{undo}"
 

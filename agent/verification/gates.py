@@ -10,7 +10,7 @@ from ...core.suggest import did_you_mean
 from ...core.workspace import open_workspace
 from ...ladder.capabilities import LOCKFILE
 from ..protocol import Finding, GateName, GateResult
-from ..toolkit import ToolFailed, Toolkit
+from ..toolkit import ServerDied, ToolFailed, Toolkit
 
 Answer = dict[str, Any]
 
@@ -51,7 +51,10 @@ async def run_gate(gate: Gate, toolkit: Toolkit, root: Path) -> Verdict:
         arguments = {}
         if gate.name == "levels":
             arguments = {"min": _level_set_up(root) if gate.level is None else gate.level}
-        answer = await toolkit.call(f"nifra_{gate.name}", arguments)
+        try:
+            answer = await toolkit.call(f"nifra_{gate.name}", arguments)
+        except ServerDied:  # perhaps long ago, and by no fault of the project's
+            answer = await toolkit.call(f"nifra_{gate.name}", arguments)
     except (ToolFailed, NifraError) as error:
         return failed(gate.name, [Finding(gate.name, "gate-error", str(error))])
     if answer["ok"]:

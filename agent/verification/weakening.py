@@ -3,19 +3,21 @@
 import configparser
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ...analyzers.openapi_files import MANIFEST
 from ...core.config import CONFIG_FILE, PYPROJECT, parse_toml, table_at
-from ...core.files import SCRIPT_SUFFIXES, is_wanted
+from ...core.lenient import plain_json
 from ...ladder.capabilities import LOCKFILE
 from ...rules.baseline import BASELINE_FILE
 from ..protocol import Finding
+from .hidden_code import changed_executor, hidden_code
 from .lost_tests import lost_tests
+from .silencers import new_silencers
+from .sources import Edited, Weakening, text_of
 
 _PYTEST_SECTIONS = ("pytest", "tool:pytest")
 _INI_FILES = ("pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg")
@@ -23,60 +25,58 @@ _TOML_FILES = (CONFIG_FILE, "pytest.toml", ".pytest.toml")
 _ACCEPTED = (LOCKFILE.name, MANIFEST)
 GATE_FILES = (PYPROJECT, *_TOML_FILES, *_INI_FILES, "pyrightconfig.json", BASELINE_FILE, *_ACCEPTED)
 """The gates read these even where git ignores them."""
-
-_SILENCER = re.compile(
-    r"(?:nifra|type|pyright):\s*ignore\b(?:\s*\[[^\]\n]*\])?|#\s*pyright:.*|\bno_type_check\b"
-    r"|\bmark\s*\.\s*(?:skip\w*|xfail)|\bpytest\s*\.\s*(?:skip|xfail|importorskip|exit)\b"
-    r"|\b(?:skipTest|SkipTest|skipIf|skipUnless|expectedFailure|__test__)\b|@(?:unittest\.)?skip\b"
-    r"|\b(?:collect_ignore\w*|pytest_(?:ignore_collect|collection\w*|runtest\w*|pyfunc_call"
-    r"|sessionfinish|report_teststatus|plugins))\b"
-)
-_ALIKE = 0.6  # a line that is this much like a removed one was edited, not added
-_LONGEST_LINE = 300
+_OF_PYRIGHT = re.compile(r"pyright.*\.json")  # also one that pyrightconfig.json extends
 
 
-class Edited(NamedTuple):
-    """None where there is no file."""
-
-    old: bytes | None
-    new: bytes | None
-    is_newly_ignored: bool = False
-
-
-def weakenings(files: Mapping[str, Edited]) -> list[Finding]:
-    found = [finding for path, file in files.items() for finding in _of_settings(path, file)]
-    sources = {
-        path: (_text(file.old), _text(file.new))
-        for path, file in files.items()
-        if path.endswith((".py", ".pyi", *SCRIPT_SUFFIXES))
-    }
-    lost = (_finding("test-removed", what, path) for path, what in lost_tests(sources))
-    return [*found, *_new_silencers(sources), *lost]
+class Project(NamedTuple):
+    read: Callable[[str], bytes | None] = lambda _: None
+    """A file as it was before the change."""
+    is_skipped: Callable[[str], bool] = lambda _: False
+    """Whether there is such a file now, and the rules do not read it."""
 
 
-def _finding(code: str, message: str, path: str, line: int | None = None) -> Finding:
-    return Finding("integrity", code, message, path, line, "Put it back, and mend the code.")
+def weakenings(files: Mapping[str, Edited], project: Project) -> list[Finding]:
+    if not files:
+        return []
+    invariants = table_at(_nifra_settings(project.read), "invariants")
+    found = (
+        *(one for path, file in files.items() for one in _of_settings(path, file)),
+        *changed_executor(files, str(invariants.get("executor", ""))),
+        *hidden_code(files, project.is_skipped),
+        *new_silencers(files),
+        *lost_tests(files, _test_paths(project.read)),
+    )
+    return [Finding("integrity", *one, fix="Put it back, and mend the code.") for one in found]
 
 
-def _text(data: bytes | None) -> str:
-    return (data or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+def _nifra_settings(read: Callable[[str], bytes | None]) -> dict[str, Any]:
+    if (own := read(CONFIG_FILE)) is not None:
+        return table_at(_settings(CONFIG_FILE, own))
+    return table_at(_settings(PYPROJECT, read(PYPROJECT)), "nifra")
 
 
-def _of_settings(path: str, file: Edited) -> Iterator[Finding]:
+def _test_paths(read: Callable[[str], bytes | None]) -> list[str]:
+    for name in (*_TOML_FILES[1:], *_INI_FILES[:2], PYPROJECT, *_INI_FILES[2:]):
+        settings = _settings(name, read(name))
+        for keys in (("pytest", "ini_options"), ("pytest",), ("tool:pytest",)):
+            if paths := table_at(settings, *keys).get("testpaths"):
+                return re.findall(r"[^\s,'\"\[\]]+", str(paths))
+    return []
+
+
+def _of_settings(path: str, file: Edited) -> Iterator[Weakening]:
     name = path.rpartition("/")[2]
-    if file.is_newly_ignored and is_wanted(path):
-        yield _finding("file-hidden", "git now ignores this file, so the gates skip it", path)
-    if name not in GATE_FILES:
+    if name not in GATE_FILES and not _OF_PYRIGHT.fullmatch(name):
         return
     old, new = _settings(name, file.old), _settings(name, file.new)
     if name == BASELINE_FILE:
         if added := (_baseline_entries(new) - _baseline_entries(old)).total():
-            yield _finding("baseline-grown", f"the baseline accepts {added} more", path)
+            yield Weakening("baseline-grown", f"the baseline accepts {added} more", path)
     elif name in _ACCEPTED:
         if old != new:
-            yield _finding("lockfile-changed", "what the project has accepted was changed", path)
+            yield Weakening("lockfile-changed", "what the project has accepted was changed", path)
     elif old != new:
-        yield _finding("config-changed", "the settings of a gate were changed", path)
+        yield Weakening("config-changed", "the settings of a gate were changed", path)
 
 
 def _settings(name: str, data: bytes | None) -> Any:
@@ -92,15 +92,14 @@ def _settings(name: str, data: bytes | None) -> Any:
             return parse_toml(data)
         if name in _INI_FILES:
             parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.read_string(_text(data))
+            parser.read_string(text_of(data))
             return {s: dict(parser[s]) for s in _PYTEST_SECTIONS if parser.has_section(s)}
-        return msgspec.json.decode(_text(data))
+        return msgspec.json.decode(plain_json(text_of(data)))
     except (ValueError, RecursionError, configparser.Error):
-        return _text(data).split()
+        return text_of(data).split()
 
 
 class _Accepted(msgspec.Struct):
-    file: str
     code: str
     fingerprint: str
     count: int
@@ -110,53 +109,12 @@ class _Baseline(msgspec.Struct):
     findings: list[_Accepted]
 
 
-def _baseline_entries(document: Any) -> Counter[tuple[str, str, str]]:
-    """None of a damaged baseline, on which `check` fails by itself."""
-    entries: Counter[tuple[str, str, str]] = Counter()
+def _baseline_entries(document: Any) -> Counter[tuple[str, str]]:
+    """Whatever their file, which may be renamed. A damaged baseline fails `check` by itself."""
+    entries: Counter[tuple[str, str]] = Counter()
     try:
         for entry in msgspec.convert(document, _Baseline).findings:
-            entries[entry.file, entry.code, entry.fingerprint] += entry.count
+            entries[entry.code, entry.fingerprint] += entry.count
     except msgspec.ValidationError:
         pass
     return entries
-
-
-class _Silencer(NamedTuple):
-    mark: str
-    context: str
-    line: int
-
-
-def _silencers(text: str) -> list[_Silencer]:
-    lines = text.split("\n")
-    return [
-        # A decorator or a comment of its own is about the line below it.
-        _Silencer("".join(found[0].split()), " ".join(about.split())[:_LONGEST_LINE], number)
-        for number, line in enumerate(lines, 1)
-        for found in _SILENCER.finditer(line)
-        for about in [" ".join(lines[number - 1 : number + (line.lstrip()[0] in "@#/")])]
-    ]
-
-
-def _new_silencers(sources: Mapping[str, tuple[str, str]]) -> Iterator[Finding]:
-    """Not one that moved with its line, even to another file, or whose line was edited."""
-    old = {path: _silencers(text) for path, (text, _) in sources.items()}
-    unmatched = Counter(s[:2] for silencers in old.values() for s in silencers)
-    added: list[tuple[str, _Silencer]] = []
-    for path, (_, text) in sources.items():
-        for silencer in _silencers(text):
-            if unmatched[silencer[:2]]:
-                unmatched[silencer[:2]] -= 1
-            else:
-                added.append((path, silencer))
-    for path, new in added:
-        gone = (s for s in old[path] if s.mark == new.mark and unmatched[s[:2]])
-        if edited := next((s for s in gone if _is_alike(s, new)), None):
-            unmatched[edited[:2]] -= 1
-        else:
-            yield _finding("new-suppression", f"`{new.mark[:100]}` is new", path, new.line)
-
-
-def _is_alike(old: _Silencer, new: _Silencer) -> bool:
-    before, after = (re.findall(r"\w+", _SILENCER.sub("", s.context)) for s in (old, new))
-    return SequenceMatcher(None, before, after).ratio() >= _ALIKE

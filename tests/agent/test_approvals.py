@@ -80,3 +80,25 @@ async def test_waiting_for_a_person_does_not_spend_the_backend_s_time(tmp_path):
 def test_the_timeout_is_bounded(seconds):
     with pytest.raises(NifraError, match="24 hours"):
         ApprovalPolicy(seconds=seconds)
+
+
+@pytest.mark.parametrize(
+    ("capability", "detail", "decision"),
+    [
+        ("execute", "# -----BEGIN PRIVATE KEY-----\ntouch made", "masked"),
+        ("execute", "echo a://b:c;reboot;@d", "masked"),
+        ("gate", "+# [parameters: x]  # nifra: ignore[NF-S008]", "masked"),
+        ("edit", "+x\n" * 70_000, "too-long"),
+        ("execute", "psql postgres://me:hunter22@db/x", "timeout"),
+        ("fetch", "+x\n" * 70_000, "allowed"),
+    ],
+    ids=range(6),
+)
+async def test_nobody_is_asked_about_what_they_cannot_see(tmp_path, capability, detail, decision):
+    policy = ApprovalPolicy(frozenset({"fetch"}), 0.01, is_attended=True)
+    backend = Scripted(lambda turn: turn.approve(capability, "Do it", detail))
+    async with Host(tmp_path, backend, Settings(approvals=policy)) as host:
+        session = await host.create()
+        await session.run("go")
+        assert [event.decision for event in past(host, session, p.ApprovalResolved)] == [decision]
+        assert "hunter22" not in repr(past(host, session))

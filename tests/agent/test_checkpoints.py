@@ -98,3 +98,46 @@ async def test_a_file_that_is_too_large_is_named_and_left(project, monkeypatch):
         session, (first,) = await after_turns(host)
         assert (await session.restore(first)).skipped == ("big",)
     assert (project.root / "big").read_text() == "y" * 12
+
+
+COMMIT = "git add -A; git add -f built.py; git -c user.name=a -c user.email=a@b commit -qm a"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo new > built.py",  # tracked, though ignored
+        "echo new > nested/file; rm nested/other",
+        "echo new > $'caf\\xe9'; rm $'d\\xe9/file'; touch $'d\\xe9/new'",
+        "touch empty/new",
+        "mv src lib; ln -s lib src",
+        "mv src ../away; ln -s ../away src",
+        "rm src/a.py; mkdir src/a.py",
+        ": > ../.gitignore",  # what comes into view is not the agent's
+        ": > ../.git/info/exclude",
+        "git init -q src",
+    ],
+)
+async def test_in_a_subfolder_of_a_repository(tmp_path, change):
+    root = tmp_path / "app"
+    root.mkdir()
+
+    def shell(script):
+        subprocess.run(["bash", "-ec", script], cwd=root, check=True)
+
+    shell(
+        "git init -q ..; echo 'built.py\n*.db' > ../.gitignore; echo data > ../.git/info/exclude;"
+        "mkdir src data empty $'d\\xe9'; touch built.py src/{a.py,a.db} data/a $'d\\xe9/file';"
+        f"touch $'caf\\xe9'; {COMMIT}; git init -q nested; touch nested/{{file,other}}"
+    )
+    if change.startswith("mv"):
+        (root / "src/a.db").unlink()  # no checkpoint holds an ignored file
+
+    def state():
+        return {path: it for path, it in state_of(root).items() if not path.startswith("src/.git")}
+
+    before, index = state(), (tmp_path / ".git/index").read_bytes()
+    async with Host(root, Scripted(lambda _: shell(change))) as host:
+        session, (first,) = await after_turns(host)
+        await session.restore(first)
+    assert state() == before and (tmp_path / ".git/index").read_bytes() == index

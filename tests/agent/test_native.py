@@ -132,6 +132,16 @@ def endless(**delta):
     return step
 
 
+def endless_line(status):
+    def step(exchange):
+        exchange.send_response(status)
+        exchange.end_headers()
+        while True:
+            exchange.wfile.write(b"data: " * 100_000)
+
+    return step
+
+
 def cut_at_the_limit(exchange):
     exchange.delta(content="Half")
     exchange.finish_with("length")
@@ -151,6 +161,8 @@ MORE_ARGUMENTS = [{"index": 0, "function": {"arguments": "x" * 50_000}}]
         (cut_at_the_limit, {}, "backend-failed", "cut at its limit"),
         (endless(content="on " * 100), {"max_tokens": 1000}, "budget-spent", "--max-tokens"),
         (endless(tool_calls=MORE_ARGUMENTS), {}, "backend-flooded", "Ask for less"),
+        (endless_line(200), {}, "backend-flooded", "in one piece"),
+        (endless_line(400), {}, "backend-flooded", "in one piece"),
     ],
 )
 async def test_a_failing_server_fails_only_the_turn(talk, model, step, options, code, told):

@@ -9,11 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nifra.agent.approvals import why_unshowable
 from nifra.agent.backend import Surroundings
 from nifra.agent.backends.native import editing, git, reading, shell
 from nifra.agent.backends.native.hiding import visible_lines
 from nifra.agent.backends.native.tools import LONGEST_RESULT, dispatch
 from nifra.agent.environment import filtered_environment
+from nifra.agent.secrecy import LiveRedactor
 from nifra.core.redaction import Redactor
 
 from ..checkout import commit_all, run
@@ -29,12 +31,15 @@ class User:
     """Stands for the turn."""
 
     def __init__(self, root):
-        self.root, self.redactor, self.asked, self.answer = root, Redactor(), [], lambda: True
+        self.root, self.redactor = root, LiveRedactor(root)
+        self.asked, self.answer = [], lambda: True
 
     async def emit(self, event):
         pass
 
     async def approve(self, capability, action, detail, call_id):
+        if why_unshowable(capability, action, detail):
+            return False
         self.asked.append((capability, detail))
         return self.answer()
 
@@ -160,7 +165,7 @@ async def test_nothing_is_approved_behind_a_mask(use):
 @given(st.lists(st.sampled_from(["\n", " x ", SECRET, KEY, "battery\nlow"])))
 def test_hiding_secrets_keeps_the_line_numbers(pieces):
     text = " ".join([*pieces, "end"])
-    lines = visible_lines(text, Redactor([SECRET, "battery\nlow"]))
+    lines = visible_lines(text, Redactor([SECRET, "battery\nlow"]).spans(text))
     assert len(lines) == text.count("\n") + 1 and not any("horse" in line for line in lines)
 
 

@@ -1,16 +1,21 @@
 """The gates after a turn, on the example shop."""
 
+import subprocess
 import sys
 
+import psutil
 import pytest
 
 from nifra.agent import protocol as p
 from nifra.agent.approvals import ApprovalPolicy
+from nifra.agent.environment import filtered_environment
 from nifra.agent.host import Host
 from nifra.agent.settings import Settings
-from nifra.agent.verification.gates import parse_gates
+from nifra.agent.toolkit import Toolkit
+from nifra.agent.verification.gates import Gate, parse_gates, run_gate
 from nifra.core.errors import NifraError
 
+from ..support.waiting import eventually, is_gone
 from .scripted import Scripted, past, replaces, types_of
 
 pytestmark = pytest.mark.anyio
@@ -129,3 +134,35 @@ async def test_a_gate_that_cannot_run_fails(project):
 def test_an_unknown_gate_names_the_nearest():
     with pytest.raises(NifraError, match="Did you mean `assure`"):
         parse_gates("check,asure")
+
+
+@pytest.mark.parametrize("hide", ["echo a.py > .gitignore", "mkdir .old; mv a.py .old"])
+async def test_hidden_code_is_still_missed_in_a_second_turn_and_in_a_fork(project, hide):
+    project.write({"a.py": "x = 1"})
+    backend = Scripted(lambda _: subprocess.run(["sh", "-c", hide], cwd=project.root))
+    async with Host(project.root, backend, gated("assure", 0)) as host:
+        session = await host.create()
+        await session.run("one")
+        await session.run("two")
+        fork = await host.fork(session.id)
+        await fork.run("three")
+        await fork.restore(past(host, fork, p.TurnStarted)[0].checkpoint_id)
+        await fork.run("four")
+        assert ["file-hidden" in found for found in codes(host, fork)] == [True] * 3 + [False]
+
+
+async def test_nifra_s_tools_start_again_after_they_died(shop):
+    async def kill():
+        (server,) = (c for c in psutil.Process().children() if f"-C{shop}" in c.cmdline())
+        server.kill()
+        await eventually(lambda: is_gone(server.pid))
+
+    toolkit = Toolkit(shop, filtered_environment())
+    try:
+        assert await toolkit.tools()
+        await kill()
+        assert (await run_gate(Gate("assure"), toolkit, shop)).result.ok
+        await kill()
+        assert await toolkit.tools()
+    finally:
+        await toolkit.close()

@@ -12,7 +12,7 @@ from acp import schema
 
 from ....core.cache import STATE_FOLDER
 from ...protocol import Capability
-from ...secret_files import is_secret_file
+from ...secrecy import is_secret_file
 
 Call = schema.ToolCallUpdate
 

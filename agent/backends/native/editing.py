@@ -9,14 +9,12 @@ from functools import partial
 
 from ....core.atomic import write_atomically
 from ....core.redaction import MASK
-from ....core.secret_patterns import shapes_in
 from ...toolkit import ToolFailed
 from .hiding import visible_lines
 from .text_files import MAX_FILE_BYTES, TextFile, open_text, with_line_feeds
 from .tools import Call, Proposal, Tool, object_schema, text_field
 
 MASK_REFUSAL = f"{MASK} stands for a secret and cannot be written. Edit the text around it."
-HIDDEN_REFUSAL = "Part of that looks like a secret, so that it cannot be shown for approval."
 _MOST_PLACES = 1000
 
 
@@ -65,9 +63,6 @@ def _proposal(call: Call, file: TextFile, raw: str) -> Proposal | str:
     name = file.path.relative_to(root).as_posix()
     if raw.count(MASK) > file.raw.count(MASK):
         raise ToolFailed(MASK_REFUSAL)
-    masked = (raw[start:end] for start, end in shapes_in(raw))
-    if any(len(text.split()) > 1 and text not in file.raw for text in masked):
-        raise ToolFailed(HIDDEN_REFUSAL)  # such as code below the first line of a key
     if len(data) > MAX_FILE_BYTES or "\0" in raw:
         raise ToolFailed("The file would be too large, or not text.")
     if data == file.data:
@@ -86,10 +81,13 @@ def _proposal(call: Call, file: TextFile, raw: str) -> Proposal | str:
             raise ToolFailed(f"{name} cannot be written: {error.strerror}.") from None
         return f"{name} is written."
 
-    before, after = (
-        visible_lines(text, call.redactor) if text else []
-        for text in (file.text, with_line_feeds(raw))
-    )
+    def lines_of(text: str) -> list[str]:
+        """A diff may cut a key in two. What is new is left for the host to mask, or to refuse."""
+        known = (span for span in call.redactor.spans(text) if text[slice(*span)] in old)
+        return visible_lines(text, known) if text else []
+
+    old = file.text
+    before, after = lines_of(old), lines_of(with_line_feeds(raw))
     diff = "\n".join(unified_diff(before, after, f"a/{name}", f"b/{name}", lineterm=""))
     action = f"{'Create' if file.data is None else 'Edit'} {name}"
     return Proposal(action, diff or "No line differs but for secrets and line ends.", carry_out)

@@ -3,7 +3,7 @@
 import os
 import re
 
-from ...secret_files import SECRET_FILES
+from ...secrecy import SECRET_FILES
 from ...toolkit import ToolFailed
 from .shell import run_bounded
 from .text_files import CLOSED_FOLDERS, confined

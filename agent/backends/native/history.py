@@ -14,7 +14,7 @@ from pydantic_ai import messages as m
 
 from ....core.redaction import Redactor
 from ...backend import BackendError
-from ...prompting import encodable
+from ...secrecy import encodable
 from ...storage import new_id
 from .tools import clipped
 

@@ -1,6 +1,5 @@
 """Ask the model, run the tools that it calls, and go on until it calls none."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,6 @@ from ....core.errors import NifraError
 from ... import protocol as p
 from ...backend import BackendError, Conversation, Surroundings, Turn
 from .extending import bus_tools
-from .hiding import current_redactor
 from .history import History, Request, Text, arguments_of, history_from, reply_from
 from .models import connected, failure_from, require_model
 from .streaming import ReplyTooLong, stream_reply
@@ -64,7 +62,7 @@ class _Conversation:
     async def prompt(self, message: str, turn: Turn) -> None:
         backend, root = self._backend, self._surroundings.root
         history = self._history = self._history or history_from(self._surroundings.state)
-        redactor = await asyncio.to_thread(current_redactor, root, turn.redactor)
+        redactor = turn.redactor
         history.entries.append(Request(redactor.code(message)))
         turn.save(history.encoded())
         instructions, left = instructions_for(root, redactor), backend.max_tokens

@@ -1,7 +1,7 @@
 """Reaching a model, and saying why that failed."""
 
 import os
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
@@ -18,6 +18,7 @@ from ...backend import BackendError
 
 KEY_VARIABLE = "NIFRA_MODEL_API_KEY"
 _OPENAI_HEADERS = "OPENAI_CUSTOM_HEADERS"  # which may hold a key
+_LONGEST_EVENT = 8_000_000
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HOW_TO_NAME = "Give --model PROVIDER:NAME, or --model NAME with --base-url for your own server."
 _SEND_AGAIN = "Send the message again, or try another model."
@@ -60,12 +61,16 @@ async def connected(name: str, base_url: str | None) -> AsyncGenerator[Model]:
     async with httpx2.AsyncClient(
         trust_env=not is_local,
         timeout=httpx2.Timeout(None, connect=10),
-        event_hooks={"request": [_drop_foreign_headers]},
+        event_hooks={"request": [_drop_foreign_headers], "response": [_bound]},
     ) as client:
         yield _served(name, base_url, client)
 
 
 def failure_from(error: Exception) -> BackendError:
+    inner: BaseException | None = error
+    while inner := inner.__cause__:  # the clients wrap what a transport raises
+        if isinstance(inner, BackendError):
+            return inner
     remedy = next(
         (text for kind, text in _REMEDIES.items() if isinstance(error, kind)), _SEND_AGAIN
     )
@@ -102,8 +107,37 @@ def _served(name: str, base_url: str, client: httpx2.AsyncClient) -> Model:
 
 async def _drop_foreign_headers(request: httpx2.Request) -> None:
     """OpenAI's client adds what the environment holds for OpenAI, wherever the request goes."""
-    plain = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+    plain = ("host", "accept", "content-type", "content-length", "user-agent")
     for name in {*request.headers}.difference(plain):
         del request.headers[name]
+    request.headers["accept-encoding"] = "identity"  # so that what is counted is what is held
     if key := os.environ.get(KEY_VARIABLE):
         request.headers["authorization"] = f"Bearer {key.strip()}"
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    """The client holds an event in memory until a blank line ends it, and an error's whole body."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream, *, has_events: bool) -> None:
+        self._stream = stream
+        self._has_events = has_events
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        held = 0
+        async for chunk in self._stream:
+            ends_event = self._has_events and b"\n\n" in chunk.replace(b"\r", b"")
+            if (held := 0 if ends_event else held + len(chunk)) > _LONGEST_EVENT:
+                raise BackendError(
+                    f"The server sent more than {_LONGEST_EVENT:,} bytes in one piece."
+                    " Check that --base-url names a server of chat completions.",
+                    "backend-flooded",
+                )
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+
+
+async def _bound(response: httpx2.Response) -> None:
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _Bounded(response.stream, has_events=response.is_success)

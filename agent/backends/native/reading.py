@@ -28,7 +28,7 @@ def _read(call: Call) -> str:
     text = open_text(call.surroundings.root, call.arguments["path"]).text
     if not text:
         return "The file is empty."
-    lines = visible_lines(text, call.redactor)
+    lines = visible_lines(text, call.redactor.spans(text))
     first = int(call.arguments.get("offset", 1))
     if first > len(lines):
         raise ToolFailed(f"The file ends at line {len(lines)}.")
@@ -72,7 +72,7 @@ def _matching(call: Call, matches: Callable[[str], bool]) -> Iterator[str]:
             text = open_text(call.surroundings.root, name).text
         if any(map(has_match, text.split("\n"))):
             # Again without the secrets, which could otherwise be guessed letter by letter.
-            for number, line in enumerate(visible_lines(text, call.redactor), 1):
+            for number, line in enumerate(visible_lines(text, call.redactor.spans(text)), 1):
                 if text and has_match(line):
                     yield f"{name}:{number}:{_cut(line, _LONGEST_MATCH)}"
 

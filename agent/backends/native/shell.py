@@ -1,7 +1,6 @@
 """The tool that runs a command."""
 
 import asyncio
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -11,16 +10,14 @@ from typing import NamedTuple
 
 from ....core.processes import Child
 from ....core.redaction import LONGEST_SECRET, MASK
-from ....core.secret_patterns import shapes_in
 from ...bus.wire import STARTED_BY
 from ...toolkit import ToolFailed
-from .editing import HIDDEN_REFUSAL, MASK_REFUSAL
+from .editing import MASK_REFUSAL
 from .tools import Call, Proposal, Tool, count_field, object_schema, text_field
 
 _MOST_BYTES = 2_000_000
 _USUAL_SECONDS = 120
 _MOST_SECONDS = 1200
-_SYNTAX = re.compile(r"[\s`;&|<>(]")
 
 
 class Ran(NamedTuple):
@@ -69,8 +66,6 @@ async def _shell(call: Call) -> Proposal:
     command, where = call.arguments["command"], call.surroundings
     if MASK in command:
         raise ToolFailed(MASK_REFUSAL)
-    if any(_SYNTAX.search(command, start, end) for start, end in shapes_in(command)):
-        raise ToolFailed(HIDDEN_REFUSAL)
 
     async def carry_out() -> str:
         seconds = call.arguments.get("seconds", _USUAL_SECONDS)

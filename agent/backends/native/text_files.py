@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ....core.cache import STATE_FOLDER
 from ....core.reading import read_bounded
-from ...secret_files import is_secret_file
+from ...secrecy import is_secret_file
 from ...toolkit import ToolFailed
 
 MAX_FILE_BYTES = 2_000_000

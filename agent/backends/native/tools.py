@@ -14,17 +14,16 @@ from ....core.errors import NifraError
 from ....core.redaction import Redactor
 from ....core.suggest import did_you_mean
 from ... import protocol as p
+from ...approvals import UNSHOWABLE, why_unshowable
 from ...backend import Surroundings, Turn
-from ...prompting import encodable
+from ...secrecy import encodable
 from ...storage import new_id
 from ...toolkit import ToolFailed
-from .hiding import current_redactor
 
 T = TypeVar("T")
 Schema = dict[str, Any]
 
 LONGEST_RESULT = 30_000
-_LONGEST_DETAIL = 190_000  # the host refuses a longer question, and does not say why
 _REFUSED = "This was not approved, and nothing was done. Do not try it in another way."
 
 
@@ -95,7 +94,8 @@ async def dispatch(
     tools: Mapping[str, Tool], name: str, arguments: str, surroundings: Surroundings, turn: Turn
 ) -> Outcome:
     """Whatever goes wrong in the call is its outcome, so that the model can mend it."""
-    redactor = await asyncio.to_thread(current_redactor, surroundings.root, turn.redactor)
+    redactor = turn.redactor
+    await asyncio.to_thread(redactor.refresh)
     tool, call_id = tools.get(name), new_id("k")
     await turn.emit(p.ToolStarted(call_id, tool.capability if tool else "other", name, arguments))
     try:
@@ -110,7 +110,7 @@ async def dispatch(
     except Exception as error:
         ok, text = False, f"`{name}` failed: {type(error).__name__}: {error}"
     # The call may have added to a .env file, and printed it.
-    redactor = await asyncio.to_thread(current_redactor, surroundings.root, redactor)
+    await asyncio.to_thread(redactor.refresh)
     text = clipped(await asyncio.to_thread(redactor.code, encodable(text)))
     await turn.emit(p.ToolCompleted(call_id, ok, text))
     return Outcome(ok, text)
@@ -118,9 +118,9 @@ async def dispatch(
 
 async def _approved_and_run(tool: Tool, call: Call, turn: Turn, call_id: str) -> str:
     async def require_approval(action: str, detail: str) -> None:
-        if len(action) + len(detail) > _LONGEST_DETAIL:
-            raise ToolFailed("That is too long to show for approval. Do it in smaller parts.")
-        if not await turn.approve(tool.capability, action, call.redactor.code(detail), call_id):
+        if not await turn.approve(tool.capability, action, detail, call_id):
+            if fault := why_unshowable(tool.capability, action, detail):
+                raise ToolFailed(f"Nothing was done: {UNSHOWABLE[fault]}. Try smaller parts.")
             raise ToolFailed(_REFUSED)
 
     if tool.needs_approval:
