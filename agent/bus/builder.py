@@ -88,18 +88,25 @@ class Builder:
         )
 
     async def bridge(self, name: str, command: tuple[str, ...], env: tuple[str, ...] = ()) -> Built:
-        line = " ".join(command)
-        if not line or self._redactor().code(line) != line:
-            wrong = "The command is empty, or holds a secret. Give a secret with --pass-env."
-            raise BusError("bad-arguments", wrong)
+        if not command:
+            raise BusError("bad-arguments", "Give the command that starts the server, or its URL.")
         build = Build(name=name, kind="mcp", command=[*command], env=[*env])
-        build.require_sound()
+        self._require_startable(build)
         return Built(True, name, self._store.keep_build(build), [], [])
 
-    async def _checked(self, build: Build) -> Built:
+    def _require_startable(self, build: Build) -> None:
+        """So that nobody is asked in vain, and no secret is stored."""
         build.require_sound()
+        build.require_variables()
+        line = " ".join([*build.command, build.origin])
+        if self._redactor().code(line) != line:
+            wrong = "The command or the URL holds a secret. Give a secret with --pass-env."
+            raise BusError("bad-arguments", wrong)
+
+    async def _checked(self, build: Build) -> Built:
+        self._require_startable(build)
         async with self._turn:
-            inspection = await in_thread(lambda: Inspection(build))
+            inspection = await in_thread(lambda: Inspection(build, self._redactor()))
             require_free(inspection.tools, build, self._store.components())
             found = await in_thread(lambda: self._gate.check(build))
         found = sorted(inspection.diagnostics + found, key=lambda d: d.severity is not Level.ERROR)

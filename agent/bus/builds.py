@@ -1,5 +1,6 @@
 """A build: all that decides what a component runs. Its digest is what a person approves."""
 
+import os
 import re
 import shlex
 import sys
@@ -17,7 +18,11 @@ MOST_SOURCE_BYTES = 150_000
 
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 _FILE = re.compile(r"(?!\.)[^/\\\x00-\x1f]{1,200}")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069]")
+_CODE = (".py", ".sh", *SCRIPT_SUFFIXES)
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_UNUSUAL = re.compile(r"[^\t\n -~]")
+_BLANK = re.compile(r"[\u034f\u115f\u1160\u2800\u3164\uffa0\ufe00-\ufe0e\U000e0100-\U000e01ef]")
+"""Printable, says Unicode, and yet nothing is to be seen."""
 
 
 class Build(Record, kw_only=True):
@@ -35,7 +40,7 @@ class Build(Record, kw_only=True):
         return {
             path: data
             for path, data in sorted(self.files.items())
-            if path == self.entry or path.endswith((".py", *SCRIPT_SUFFIXES))
+            if path == self.entry or path.endswith(_CODE) or data.startswith(b"#!")
         }
 
     def encoded(self) -> bytes:
@@ -48,6 +53,8 @@ class Build(Record, kw_only=True):
                 f"`{self.name[:100]}` cannot name a component. Use up to 32 of a-z, 0-9, _ and -,"
                 " with a letter first, and neither `core` nor `builder`.",
             )
+        if not all(map(_VARIABLE.fullmatch, self.env)):  # not shown: it may be NAME=SECRET
+            raise BusError("bad-arguments", "Give --pass-env only the name of a variable.")
         seen: set[str] = set()
         for path in self.files:
             if not all(map(_FILE.fullmatch, path.split("/"))) or path.casefold() in seen:
@@ -59,6 +66,11 @@ class Build(Record, kw_only=True):
                 f"The source has {size:,} bytes, and a person is asked to read at most"
                 f" {MOST_SOURCE_BYTES:,}. Split it, or install part of it as a library.",
             )
+
+    def require_variables(self) -> None:
+        if missing := [name for name in self.env if name not in os.environ]:
+            absent = f"The bus was started without {missing[0]}. Set it, and start the bus again."
+            raise BusError("start-failed", absent)
 
     def unpack(self, folder: Path) -> list[str]:
         """Returns the command that starts it."""
@@ -86,15 +98,25 @@ class Build(Record, kw_only=True):
         lines = [line.replace("\n", r"\n") for line in lines]
         sources = self.sources
         for path in sorted(self.files.keys() - sources.keys()):
-            lines.append(f"With the file {path} ({len(self.files[path]):,} bytes)")
+            lines.append(f"Neither checked nor shown: {path} ({len(self.files[path]):,} bytes)")
         for path, data in sources.items():
             text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
             lines += "", f"--- {path}", text.rstrip("\n")
-        return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
+        return _UNUSUAL.sub(lambda found: _visible(found[0]), "\n".join(lines))
+
+
+def _visible(character: str) -> str:
+    is_seen = character.isprintable() and not _BLANK.match(character)
+    return character if is_seen else ascii(character)[1:-1]
 
 
 def name_from(stem: str) -> str:
-    return re.sub(r"[^a-z0-9_-]", "-", stem.lower())[:32]
+    """Where that loses letters it ends in a hash, so that one file does not replace another."""
+    name = re.sub(r"[^a-z0-9_-]", "-", stem.lower())
+    if stem.isascii() and _NAME.fullmatch(name) and name not in (CORE, BUILDER):
+        return name
+    start = re.sub(r"^[^a-z]+", "", name)[:25].rstrip("-") or "tools"
+    return f"{start}-{digest_of(os.fsencode(stem))[:6]}"
 
 
 def digest_of(encoded: bytes) -> str:

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +22,7 @@ from . import wire
 from .caller import Caller
 from .connection import Tasks, connect, listen
 from .functions import served
+from .loading import load
 from .service import Served, Service
 from .threads import in_thread
 from .wire import BusError, Call, Hello
@@ -103,9 +103,8 @@ def _hiding() -> Callable[[bytes], bytes]:
 
 
 def main() -> None:
-    component, entry = Component(), Path(sys.argv.pop())
-    sys.path.insert(0, str(entry.parent))
-    import_module(entry.stem)
+    component = Component()
+    load(Path(sys.argv.pop()), project=Path.cwd())
     tools: list[Served] = []
     for declared in DECLARED:
         try:

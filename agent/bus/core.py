@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from typing import Annotated, Any
 
-import msgspec
+from pydantic import Field
 
 from ..sdk import Declared
 from .catalog import listing_of, require_free, specs_from
@@ -56,7 +56,7 @@ class Core:
         self,
         digest: str,
         name: str = "",
-        copies: Annotated[int, msgspec.Meta(ge=1, le=MOST_COPIES)] = 1,
+        copies: Annotated[int, Field(ge=1, le=MOST_COPIES)] = 1,
     ) -> Spawned:
         """One of the same name goes on serving until the new one has registered."""
         build = self._site.store.build(digest)

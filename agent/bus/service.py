@@ -4,13 +4,14 @@ import asyncio
 import traceback
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
+from pydantic_core import to_jsonable_python
 
 from ...core.errors import NifraError
 from ..sdk import ToolError
@@ -27,15 +28,14 @@ class Served(NamedTuple):
     run: Callable[[msgspec.Raw], Awaitable[object]]
 
 
-def _plain(value: Any) -> object:
-    if isinstance(value, PurePath):
-        return str(value)
-    if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
-    raise TypeError(f"the result holds a {type(value).__name__}, which is not JSON")
+_ENCODER = msgspec.json.Encoder(enc_hook=to_jsonable_python)
 
 
-_encode = msgspec.json.Encoder(enc_hook=_plain).encode
+def _encode(reply: Reply) -> bytes:
+    try:
+        return _ENCODER.encode(reply)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BusError("tool-failed", f"The result is not JSON: {error}.") from None
 
 
 class Service:
@@ -61,7 +61,7 @@ class Service:
         self.tasks.start(self._answer(message))
 
     async def on_held(self, message: Msg) -> None:
-        if message.data.decode(errors="replace") in self._held:
+        if message.reply and message.data.decode(errors="replace") in self._held:
             await self._nats.publish(message.reply, b"true")
 
     async def reply_to(self, call: Call, data: bytes) -> Reply:

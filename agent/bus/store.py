@@ -88,10 +88,7 @@ class BusStore:
 
     def approve(self, message: bytes) -> None:
         """Of exactly this call, once."""
-        if starter := os.environ.get(STARTED_BY):
-            raise BusError(
-                "not-approved", f"This was started by {starter}. Only a person approves."
-            )
+        require_person()
         self._write("DELETE FROM approvals WHERE expires < ?", time.time())
         expires = time.time() + _APPROVAL_SECONDS
         self._write("INSERT OR REPLACE INTO approvals VALUES (?, ?)", digest_of(message), expires)
@@ -103,6 +100,11 @@ class BusStore:
     def _write(self, statement: str, *values: object) -> int:
         with explained(self._path), self._database as database:
             return database.execute(statement, values).rowcount
+
+
+def require_person() -> None:
+    if starter := os.environ.get(STARTED_BY):
+        raise BusError("not-approved", f"This was started by {starter}. Only a person approves.")
 
 
 def unknown_component(name: str) -> BusError:

@@ -153,9 +153,7 @@ class Supervised:
     def _start(self, instance: str, folder: Path) -> Copy:
         site = self._site
         build = site.store.build(self.spawned.digest)
-        if missing := [name for name in build.env if name not in os.environ]:
-            absent = f"The bus was started without {missing[0]}. Set it, and start the bus again."
-            raise BusError("start-failed", absent)
+        build.require_variables()
         environment = filtered_environment({*site.pass_env, *build.env})
         environment[STARTED_BY] = "a component"
         process = Process(build.unpack(folder), site.place.root, environment, self.log)
@@ -180,7 +178,10 @@ class Supervised:
             status = await copy.process.stop(drains=copy.is_registered and not has_failed)
             del self.copies[instance]
             reason = copy.refusal or how_it_ended(status)
-            self._reason = reason if has_failed else self._reason
+            if has_failed:
+                self._reason = reason
+            elif status:
+                reason = f"It was told to stop, and did not finish in time. {reason}"
             event = "exited" if has_failed or status else "stopped"
             await self._site.announce(event, self.spawned.name, pid=copy.process.pid, reason=reason)
         shutil.rmtree(folder, ignore_errors=True)

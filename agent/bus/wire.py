@@ -11,6 +11,7 @@ from ...core.errors import NifraError
 MAX_MESSAGE = 1_000_000
 MOST_SECONDS = 3600
 MOST_COPIES = 16
+TOOL_NAME = r"\A[a-zA-Z_][a-zA-Z0-9_-]{0,63}\Z"
 CORE = "core"
 BUILDER = "builder"
 EVENTS = ("registered", "exited", "stopped", "gave-up", "removed")
@@ -84,7 +85,7 @@ class Reply(msgspec.Struct, omit_defaults=True):
 
 
 class ToolSpec(Record):
-    name: Annotated[str, msgspec.Meta(pattern=r"\A[a-zA-Z_][a-zA-Z0-9_-]{0,63}\Z")]
+    name: Annotated[str, msgspec.Meta(pattern=TOOL_NAME)]
     description: str = ""
     schema: dict[str, Any] = msgspec.field(default_factory=lambda: {"type": "object"})
     timeout: Annotated[float, msgspec.Meta(gt=0, le=MOST_SECONDS)] = 60

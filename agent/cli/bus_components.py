@@ -142,7 +142,7 @@ class RemoveInput(Input):
 
 def remove(wanted: RemoveInput, context: Context) -> Answer:
     """Stop a component, and forget it. The bus need not be running."""
-    from ..bus.store import BusStore
+    from ..bus.store import BusStore, require_person
 
     async def work(client: "Client") -> Answer:
         await client.ask(CORE, "remove", {"name": wanted.name}, approved=True)
@@ -153,6 +153,7 @@ def remove(wanted: RemoveInput, context: Context) -> Answer:
         if not place.is_held():
             with closing(BusStore(place.root)) as store:
                 try:
+                    require_person()
                     store.forget(wanted.name)
                 except BusError as error:
                     return Answer(ok=False, error=Fault(error.code, str(error)))

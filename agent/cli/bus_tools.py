@@ -85,7 +85,7 @@ async def _call_listed(client: "Client", wanted: CallInput) -> Reply:
 async def _call_own(client: "Client", wanted: CallInput) -> Reply:
     svc, _, tool = wanted.tool.partition(".")
     if is_spawn := wanted.tool == "core.spawn":
-        await approve_spawn(client, str(wanted.args.get("digest")), yes=wanted.yes)
+        await approve_spawn(client, str(wanted.args.get("digest", "")), yes=wanted.yes)
     approved = is_spawn or wanted.tool in _APPROVED_OWN
     return await client.ask(svc, tool, wanted.args, approved=approved)
 

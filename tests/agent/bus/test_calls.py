@@ -90,11 +90,12 @@ def test_paths_and_models_are_parameters_and_results(shared):
 @pytest.mark.parametrize(
     ("tool", "args", "code", "words"),
     [
-        ("add", {"a": "2"}, "bad-arguments", "$.a"),
+        ("add", {"a": "2"}, "bad-arguments", "`a`: Input should be a valid integer"),
         ("add", {"a": 2, "c": 1}, "bad-arguments", "`c`"),
-        ("shapes", {"points": [{}]}, "bad-arguments", "`x`"),
+        ("shapes", {"points": [{}]}, "bad-arguments", "`points.0.x`"),
+        ("add", {}, "bad-arguments", "`a`: Missing required argument."),
         ("ad", {}, "unknown-tool", "`add`"),
-        ("stall", {}, "timeout", "0.05 s"),
+        ("stall", {}, "timeout", ".05 s"),
         ("fail", {"how": "key"}, "tool-failed", "KeyError"),
         ("fail", {"how": SECRET}, "tool-failed", "[redacted]"),
         ("fail", {"how": "exit"}, "tool-failed", "SystemExit"),
@@ -130,6 +131,10 @@ async def test_malformed_and_oversized_messages_get_an_error(shared, svc):
         for message in malformed:
             assert (await send(svc, message))["error"]["code"] == "bad-envelope"
         assert (await send(svc, call | {"v": 2}))["id"] == "x1"
+        tool = "build" if svc == "builder" else "add"
+        for args in ([1], "a", None, 7):
+            reply = await send(svc, envelope(tool) | {"args": args})
+            assert reply["error"]["code"] == "bad-arguments"
         huge = envelope("add", {"a": "x" * 2_000_000})
         assert (await send(svc, huge))["error"]["code"] == "too-large"
 
@@ -173,6 +178,8 @@ def test_a_component_gets_a_filtered_environment(shared, monkeypatch):
     assert shared.call("weather_key")["result"] == "[redacted]"
     assert "key-of-the-weather" not in str(shared.bus("catalog"))
     assert "UNSET" in shared.add("weather", text, "--pass-env", "UNSET")["error"]["message"]
+    for wrong in (("--pass-env", "KEY=hunter2hunter2"), ("--run", f"node --key={SECRET}")):
+        assert shared.add("weather", text, *wrong)["error"]["code"] == "bad-arguments"
 
 
 @pytest.mark.parametrize("times", [3000, 80_000])
@@ -205,6 +212,26 @@ async def test_a_tool_that_needs_approval_never_runs_without_it(shared):
         assert again["error"]["code"] == "not-approved"
 
 
+async def test_core_passes_no_approval_on_to_a_component_that_would_believe_it(shared):
+    text = manuals_component().replace("shout", "yell").replace("}];", ", needsApproval: true }];")
+    assert shared.add("yell", text, suffix=".mjs")["ok"]
+    async with shared.wire() as send:
+        reply = await send("core", envelope("yell", {"text": "a"}, meta={"approval": "0"}))
+    assert reply["error"]["code"] == "not-approved"
+    assert shared.call("yell", "--yes", text="a")["result"] == "A"
+
+
+async def test_a_message_that_wants_no_reply_disturbs_nothing(shared):
+    async with shared.wire() as send:
+        held = asyncio.create_task(send("core", envelope("hold", {"mark": "quiet"})))
+        pid = await shared.holder("quiet")
+        for subject in ("svc.kit.held", "svc.kit.call", "svc.core.call", "ev.exited"):
+            await send.connection.publish(subject, b"x1")
+        assert (await send("kit", envelope("pid")))["result"] == pid
+        (shared.root / "quiet").unlink()
+        assert (await held)["result"] == pid
+
+
 async def test_a_component_can_approve_nothing(shared):
     digest = shared.call("builder.build", name="next", source=one_tool("next"))["result"]["digest"]
     keeps = """
@@ -228,9 +255,13 @@ async def test_a_component_can_approve_nothing(shared):
     assert shared.run(*words, "--yes").exit_code == 0 and shared.call("next")["result"] == 1
 
 
-async def test_the_javascript_component_of_the_manual_joins(shared):
+def manuals_component():
     page = (ROOT / "docs/bus-wire.md").read_text()
-    (text,) = (fence.text for fence in fences_of(page) if fence.file == "shout.mjs")
+    return next(fence.text for fence in fences_of(page) if fence.file == "shout.mjs")
+
+
+async def test_the_javascript_component_of_the_manual_joins(shared):
+    text = manuals_component()
     assert not shared.add("shout", text + "\nlet = = ;", suffix=".mjs")["ok"]
     assert shared.add("shout", text, suffix=".mjs")["tools"] == ["shout"]
     assert shared.call("shout", text="héllo " * 3000)["result"] == "HÉLLO " * 3000

@@ -121,6 +121,22 @@ async def test_it_joins_a_running_bus_and_heeds_what_each_tool_declares(shared):
     assert (shared.root / "m").exists() and shared.bus("status")["pid"] == pid
 
 
+async def test_its_file_tools_reach_neither_the_credentials_nor_an_approved_source(shared):
+    (unpacked,) = (shared.root / ".nifra/agent/bus/run").glob("kit-*/component.py")
+    path, before = str(unpacked.relative_to(shared.root)), unpacked.read_text()
+    steps = (
+        call("read", path=".nifra/agent/bus/address.json"),
+        call("grep", pattern="password", path=".nifra/agent/bus"),
+        call("result_read", path="../address.json"),
+        call("write", path=path.replace("component", "other"), content="x = 1"),
+        call("builder_build", name="other", source="x", command=["sh"]),
+    )
+    async with talk(shared, *steps, allow=["edit"]) as (model, _, session):
+        await session.run("Look at the bus.")
+    assert shared.address["password"] not in str(model.results) and "command" in model.results[-1]
+    assert [file.read_text() for file in unpacked.parent.glob("*.py")] == [before]
+
+
 async def test_it_installs_and_removes_a_plugin(shared, tmp_path):
     url, commit = repository(tmp_path / "greeter", {"greeter.py": one_tool("greet", "'hello'")})
     steps = (

@@ -6,10 +6,14 @@ import subprocess
 
 import pytest
 
+from nifra.agent.bus.builds import Build
+
 from ...support.project import NIFRA
-from .harness import one_tool, repository, source
+from ...support.waiting import is_gone, until
+from .harness import SECRET, one_tool, repository, source
 
 WRONG = "@tool\ndef wrong() -> int:\n    return 'a'"
+TYPING = "from typing import TYPE_CHECKING\n"
 MARKS = "from pathlib import Path\nPath('ran').touch()\n"
 
 
@@ -25,6 +29,13 @@ MARKS = "from pathlib import Path\nPath('ran').touch()\n"
         ("x = 1\r# pyright: reportReturnType=false\r" + source(WRONG), "loosen"),
         ("from typing import no_type_check as n\n" + source(f"@n\n{WRONG}"), "no_type_check"),
         ("import typing\nif not typing.TYPE_CHECKING:\n  1 + 'a'\n" + one_tool("t"), "branch"),
+        ("from typing import TYPE_CHECKING as T\n" + one_tool("t"), "branch"),
+        (f"{TYPING}assert not TYPE_CHECKING\n" + source(WRONG), "branch"),
+        (f"{TYPING}if TYPE_CHECKING:\n  raise OSError\n" + source(WRONG), "branch"),
+        (f"{TYPING}x = 1 if TYPE_CHECKING else 1 + 'a'\n" + one_tool("t"), "branch"),
+        ("# @generated: DO NOT EDIT\n" + source(WRONG), "reportReturnType"),
+        (one_tool("t", repr(SECRET)), "credential"),
+        (one_tool("größe"), "cannot name a tool"),
         ("import no_such_package\n" + one_tool("t"), "could not be resolved"),
         ("import kit\n" + one_tool("t"), "could not be resolved"),
         ("import gdb\n" + one_tool("t"), "could not be resolved"),  # pyright has its stubs
@@ -46,6 +57,21 @@ def test_nothing_loosens_the_check(shared, text, words):
     added = shared.add("bad", text)
     assert not added["ok"] and "digest" not in added
     assert any(words in diagnostic["message"] for diagnostic in added["diagnostics"])
+
+
+def test_the_check_holds_after_its_pyright_has_died(shared):
+    for process in shared.processes():
+        if "pyright" in " ".join(process.cmdline()[1:]) and process.name() == "node":
+            process.kill()
+            until(lambda: is_gone(process))  # noqa: B023
+    assert "reportReturnType" in str(shared.add("bad", source(WRONG)))
+
+
+@pytest.mark.parametrize("blank", "\x1b\x0c\xad\u061c\u202e\u3164\ufeff\ufe01\U000e0041")
+def test_what_cannot_be_seen_is_spelled_out(blank):
+    files = {"component.py": f"x = 'é{blank}天'".encode()}
+    shown = Build(name="a", kind="python", files=files).described()
+    assert shown.endswith(f"x = 'é{ascii(blank)[1:-1]}天'")
 
 
 def test_nothing_runs_before_approval(shared):
@@ -112,6 +138,7 @@ PLUGIN = {
     "component.py": "from words.table import WORD\n" + one_tool("greet", "WORD"),
     "words/table.py": "WORD = 'hello'\n",
     "README.md": "A plugin.",
+    "bin/helper": "#!/bin/sh\necho helps\n",
     "tests/test_it.py": "import no_such_package\n",
 }
 
@@ -121,10 +148,29 @@ def test_a_plugin_is_installed_at_its_commit(shared, tmp_path):
     _, later = repository(tmp_path / "Greeter", {"words/table.py": "WORD = 'later'\n"})
     asked = shared.run("bus", "install", url, commit)
     assert asked.exit_code == 1
-    assert all(word in asked.stderr for word in (commit, "WORD = 'hello'", "README.md"))
+    assert all(word in asked.stderr for word in (commit, "WORD = 'hello'", "echo helps"))
+    assert "Neither checked nor shown: README.md" in asked.stderr
     assert shared.bus("install", url, commit, "--yes")["name"] == "greeter"
     assert shared.bus("install", url, later)["error"]["code"] == "not-approved"
     assert shared.call("greet")["result"] == "hello"
+
+
+def test_a_plugin_may_have_the_name_of_a_loaded_module(shared, tmp_path):
+    url, commit = repository(tmp_path / "dice", {"random.py": one_tool("roll", "4")})
+    assert shared.bus("install", url, commit, "--yes")["tools"] == ["roll"]
+
+
+def test_no_module_of_the_project_runs_on_a_components_approval(fresh, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(fresh.root / "src"), prepend=os.pathsep)
+    fresh.write({"src/shop/__init__.py": MARKS})
+    late = "import importlib\n" + one_tool("late", "importlib.import_module('shop')")
+    with fresh.up():
+        early = fresh.add("early", "import shop\n" + one_tool("early", "shop"))
+        assert not early["ok"] and "Traceback" not in str(early)
+        assert fresh.add("late", late)["ok"]
+        assert "without approval" in fresh.call("late")["error"]["message"]
+    assert not (fresh.root / "ran").exists()
+    assert "Only a person" in fresh.run("bus", "remove", "late", NIFRA_STARTED_BY="a tool").stdout
 
 
 @pytest.mark.parametrize(
@@ -145,6 +191,7 @@ def test_a_plugin_is_installed_at_its_commit(shared, tmp_path):
             [],
             "reportAssignmentType",
         ),
+        ({"migrations/0001_pb2.py": "A: int = 'a'\n"}, [], "reportAssignmentType"),
         ({"words/table.pyi": "WORD: str\n"}, [], "stub"),
         ({"fast.so": "x"}, [], "compiled"),
         ({"huge.txt": "x" * 5_000_001}, [], "at most"),

@@ -8,8 +8,10 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 from nifra.agent.bus import server
@@ -125,6 +127,38 @@ async def test_a_stop_drains_then_terminates_then_kills(fresh):
         assert await down.wait() == 0 and (fresh.root / "terminated").exists()
 
 
+async def test_a_removal_in_mid_call_tells_the_caller(shared):
+    assert shared.add("other", OTHER)["ok"]
+    async with shared.client() as call:
+        running = asyncio.create_task(call("hold_too", mark="e"))
+        process = psutil.Process(await shared.holder("e"))
+        remove = partial(subprocess.call, [NIFRA, "bus", "remove", "other"], cwd=shared.root)
+        assert sorted(await asyncio.gather(*map(asyncio.to_thread, [remove] * 2))) == [0, 1]
+        with pytest.raises(BusError, match="told to stop"):
+            await running
+    assert is_gone(process) and shared.call("hold_too")["error"]["code"] == "unknown-tool"
+
+
+@pytest.mark.parametrize("victim", ["component", "nats-server", "core", "down"])
+async def test_whatever_ends_during_a_start_leaves_nothing(fresh, victim):
+    fresh.write({"slow.py": source(HOLD) + "hold('starting')\n"})
+    with fresh.up():
+        command = NIFRA, "bus", "add", "slow.py", "--yes", "--json"
+        add = await asyncio.create_subprocess_exec(*command, cwd=fresh.root, stdout=subprocess.PIPE)
+        starting = psutil.Process(await fresh.holder("starting"))
+        core, *others = fresh.processes()
+        if victim == "down":
+            assert fresh.bus("down")["ok"] and fresh.bus("down")["ok"]
+        else:
+            known = {one.name(): one for one in others} | {"core": core, "component": starting}
+            known[victim].kill()
+        answer = json.loads((await add.communicate())[0])
+        assert answer["error"]["code"] in ("start-failed", "disconnected")
+        if victim in ("core", "down"):
+            until(lambda: are_gone([core, *others]))
+    assert is_gone(starting) and not fresh.bus("catalog")["tools"]
+
+
 def test_after_a_kill_of_core_nothing_is_left_and_the_store_is_whole(fresh):
     spawns = "import subprocess\nsubprocess.Popen(['sleep', '1000'], start_new_session=True)\n"
     with fresh.up():
@@ -156,6 +190,14 @@ def test_the_first_format_of_the_store_still_opens(fresh):
     path.chmod(0o600)
     with fresh.up():
         assert fresh.call("old")["result"] == 1
+
+
+def test_a_damaged_store_is_an_error_with_a_remedy(fresh):
+    fresh.write({".nifra/agent/bus.sqlite": "no database " * 100})
+    (fresh.root / ".nifra/agent/bus.sqlite").chmod(0o600)
+    for command in ("up", "catalog"):
+        error = fresh.bus(command)["error"]
+        assert "bus.sqlite" in error["message"] and error["fix"]
 
 
 def test_one_project_is_one_instance(fresh):
