@@ -25,6 +25,7 @@ _TOML_FILES = (CONFIG_FILE, "pytest.toml", ".pytest.toml")
 _ACCEPTED = (LOCKFILE.name, MANIFEST)
 GATE_FILES = (PYPROJECT, *_TOML_FILES, *_INI_FILES, "pyrightconfig.json", BASELINE_FILE, *_ACCEPTED)
 """The gates read these even where git ignores them."""
+_OPENAPI = re.compile(r"(^|/)openapi\.(json|ya?ml)$")
 _OF_PYRIGHT = re.compile(r"pyright.*\.json")  # also one that pyrightconfig.json extends
 
 
@@ -41,6 +42,7 @@ def weakenings(files: Mapping[str, Edited], project: Project) -> list[Finding]:
     invariants = table_at(_nifra_settings(project.read), "invariants")
     found = (
         *(one for path, file in files.items() for one in _of_settings(path, file)),
+        *_deleted_descriptions(files),
         *changed_executor(files, str(invariants.get("executor", ""))),
         *hidden_code(files, project.is_skipped),
         *new_silencers(files),
@@ -73,10 +75,36 @@ def _of_settings(path: str, file: Edited) -> Iterator[Weakening]:
         if added := (_baseline_entries(new) - _baseline_entries(old)).total():
             yield Weakening("baseline-grown", f"the baseline accepts {added} more", path)
     elif name in _ACCEPTED:
-        if old != new:
+        if old != new and not _only_gains_routes(old, new, with_effects=name == MANIFEST):
             yield Weakening("lockfile-changed", "what the project has accepted was changed", path)
     elif old != new:
         yield Weakening("config-changed", "the settings of a gate were changed", path)
+
+
+class _Listing(msgspec.Struct):
+    routes: list[dict[str, Any]]
+    schemas: dict[str, Any] = {}
+
+
+def _only_gains_routes(old: Any, new: Any, *, with_effects: bool) -> bool:
+    """A new route breaks no promise. What it may do is for a person to accept, in the lockfile."""
+    try:
+        before, after = (msgspec.convert(document, _Listing) for document in (old, new))
+    except msgspec.ValidationError:
+        return False
+    was, now = (
+        {repr([r.get("method"), r.get("path")]): r for r in d.routes} for d in (before, after)
+    )
+    is_kept = was.items() <= now.items() and before.schemas.items() <= after.schemas.items()
+    return is_kept and (with_effects or not any(now[r].get("effects") for r in now.keys() - was))
+
+
+def _deleted_descriptions(files: Mapping[str, Edited]) -> Iterator[Weakening]:
+    """Without its OpenAPI file, the code has nothing to drift from."""
+    kept = {file.new for file in files.values()}
+    for path, file in files.items():
+        if _OPENAPI.search(path) and file.new is None and file.old not in kept:
+            yield Weakening("lockfile-changed", "the description of the API was deleted", path)
 
 
 def _settings(name: str, data: bytes | None) -> Any:

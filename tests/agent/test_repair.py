@@ -15,6 +15,8 @@ from nifra.agent.toolkit import Toolkit
 from nifra.agent.verification.gates import Gate, parse_gates, run_gate
 from nifra.core.errors import NifraError
 
+from ..checkout import run
+from ..support.project import NIFRA
 from ..support.waiting import eventually, is_gone
 from .scripted import Scripted, past, replaces, types_of
 
@@ -69,6 +71,28 @@ async def test_editing_the_policy_is_caught_also_in_later_turns(shop):
         assert (await session.run("approved")).status == "completed"
         await session.run("and it is not asked again")
         assert len(past(host, session, p.ApprovalRequired)) == 3
+
+
+async def test_a_new_route_passes_with_its_manifest_and_test(shop):
+    route = """
+@router.get("/health/deep", dependencies=[Depends(current_user)])
+def deep() -> list[int]:
+    return []
+"""
+
+    def add_route(_):
+        health = shop / "shop/routers/health.py"
+        imports = "from fastapi import Depends\nfrom shop.deps import current_user\n"
+        health.write_text(imports + health.read_text() + route)
+        (shop / "tests/test_deep.py").write_text("def test_it():\n    assert [1]\n")
+        run(NIFRA, "manifest", "emit", cwd=shop)
+
+    async with Host(shop, Scripted(add_route), gated("check,assure", 0)) as host:
+        session = await host.create()
+        assert ((await session.run("add a route")).status, codes(host, session)) == (
+            "completed",
+            [],
+        )
 
 
 async def test_a_turn_that_crashes_after_weakening_does_not_get_away(shop):

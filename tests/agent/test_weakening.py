@@ -19,6 +19,11 @@ def baseline(*fingerprints, file="a"):
     return json.dumps({"version": 1, "findings": entries})
 
 
+def listing(**effects):
+    routes = [{"method": "GET", "path": path, "effects": e} for path, e in effects.items()]
+    return json.dumps({"routes": routes})
+
+
 TEST = "def test_a():\n    assert f()\n"
 TWO = f"{TEST}    assert g()\n"
 CASED = "@pytest.mark.parametrize('x', {})\n" + TEST
@@ -73,6 +78,12 @@ CASES = [
     (None, {"a.py": (IGNORED, IGNORED.replace("query, user", "\n    query,\n    user,\n"))}),
     (None, {"a.py": (IGNORED, None), "b.py": (None, IGNORED.replace("user", "member"))}),
     ("new-suppression", {"a.py": ("f(1)", "if not TYPE_CHECKING:\n    f(1)")}),
+    (None, {"nifra.manifest.json": (listing(a=[]), listing(a=[], b=["db.write"]))}),
+    (None, {"capabilities.lock.json": (listing(a=[]), listing(a=[], b=[]))}),
+    ("lockfile-changed", {"capabilities.lock.json": (listing(), listing(b=["db.write"]))}),
+    ("lockfile-changed", {"nifra.manifest.json": (listing(a=[]), listing(a=["db.write"]))}),
+    ("lockfile-changed", {"nifra.manifest.json": (listing(a=[]), listing(b=[]))}),
+    ("lockfile-changed", {"api/openapi.yaml": ("paths: {}", None)}),
     ("stub-changed", {"a.pyi": (None, "def __getattr__(name): ...")}),
     ("stub-changed", {"typings/lib/__init__.pyi": ("x: int", "x: Any")}),
     (None, {"a.pyi": ("x:int", None), "b.pyi": (None, "x: int\n")}),
