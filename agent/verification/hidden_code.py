@@ -2,12 +2,14 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 from ...core.files import SCRIPT_SUFFIXES, is_test_file, is_wanted
 from .sources import Edited, Weakening, outline, parsed, text_of
 
 _CODE = (".py", *SCRIPT_SUFFIXES)
+_IMPORTING = re.compile(rb"^[ \t]*from\b.*|\bimport\b[ \t]*(?:\([^()]*\)|(?:.*\\\r?\n)*.*)", re.M)
 
 
 def hidden_code(
@@ -38,7 +40,12 @@ def _is_prose(path: str) -> bool:
 def _new_imports(
     files: Mapping[str, Edited], is_skipped: Callable[[str], bool]
 ) -> Iterator[Weakening]:
-    sources = {p: f for p, f in files.items() if p.endswith(".py") and not is_test_file(p)}
+    sources = {  # only those whose imports changed, since parsing is slow
+        path: file
+        for path, file in files.items()
+        if path.endswith(".py") and not is_test_file(path)
+        if _IMPORTING.findall(file.old or b"") != _IMPORTING.findall(file.new or b"")
+    }
     known = {to for path, file in sources.items() for to, _ in _imported(path, file.old)}
     for path, file in sources.items():
         for to, line in _imported(path, file.new):
