@@ -24,7 +24,7 @@ class Undelivered(BusError):
     """Nobody received the call, so it is safe to send it again."""
 
     def __init__(self, svc: str) -> None:
-        super().__init__("unavailable", f"Nothing answers for `{svc}`.")
+        super().__init__("unavailable", f"Nothing answers for `{svc}`. See `nifra bus status`.")
 
 
 class Caller:

@@ -57,10 +57,10 @@ class _Front(Service):
 
 
 class _Daemon(AsyncExitStack):
-    def __init__(self, options: Options) -> None:
+    def __init__(self, place: Place, options: Options) -> None:
         super().__init__()
         self._options = options
-        self._place = Place(Path.cwd())
+        self._place = place
         self._stop = asyncio.Event()
         self._server: OwnServer | None = None
         self._is_serving = False
@@ -69,16 +69,13 @@ class _Daemon(AsyncExitStack):
         place = self._place
         for number in stop_signals():
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
-        try:
-            self.enter_context(place.core_lock().acquire(timeout=_PREDECESSOR_SECONDS))
-        except Timeout:
-            raise NifraError("This project's bus is running.", "Use it, or stop it.") from None
         place.address.unlink(missing_ok=True)
         shutil.rmtree(place.unpacked, ignore_errors=True)
         running, for_components = await self._addresses()
         await self._open_services(running, for_components)
         write_privately(place.address, wire.encode(running))
-        _report("ready")
+        if not _report("ready"):  # whoever started it was killed, so nobody knows of it
+            self._stop.set()
         watches = [self._stop.wait(), self._watch_address(running)]
         watches += [self._server.keep()] if self._server else []
         tasks = [asyncio.ensure_future(watch) for watch in watches]
@@ -174,26 +171,36 @@ class _Daemon(AsyncExitStack):
             await asyncio.sleep(_WATCH_SECONDS)
 
 
-def _report(outcome: object) -> None:
-    """The first report is the only one that anybody waits for."""
-    with suppress(OSError):
-        os.write(1, wire.encode(outcome) + b"\n")
-    os.dup2(2, 1)
+def _report(outcome: object) -> bool:
+    """Whether anybody waited for it, as they do only for the first."""
+    try:
+        return bool(os.write(1, wire.encode(outcome) + b"\n"))
+    except OSError:
+        return False
+    finally:
+        os.dup2(2, 1)
 
 
-async def _run(options: Options) -> None:
-    async with _Daemon(options) as daemon:
+async def _run(place: Place, options: Options) -> None:
+    async with _Daemon(place, options) as daemon:
         await daemon.serve()
 
 
 def main() -> None:
     allow_open_files(_FILES_FOR_A_PROCESS * MOST_PROCESSES)
+    options = msgspec.json.decode(sys.stdin.buffer.readline(), type=Options)
     try:
-        asyncio.run(_run(msgspec.json.decode(sys.stdin.buffer.readline(), type=Options)))
+        place = Place(Path.cwd())
+        lock = place.core_lock()
+        lock.acquire(timeout=_PREDECESSOR_SECONDS)
+        asyncio.run(_run(place, options))
+        os._exit(0)  # the lock goes with the process, so that `down` returns only after its end
+    except Timeout:
+        _report(["This project's bus is running.", "Use it, or stop it."])
     except NifraError as error:
         remedy = error.remedy or "Check the URL and its credentials, and that the server runs."
         _report([error.cause, remedy])
-        sys.exit(1)
+    sys.exit(1)
 
 
 if __name__ == "__main__":

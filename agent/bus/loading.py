@@ -21,12 +21,13 @@ class _Fence:
     def __init__(self, project: Path, build: Path) -> None:
         self._project = project.resolve()
         own = build, Path(sysconfig.get_path("stdlib")), Path(__file__).parents[2]
-        self._own = [folder.resolve() for folder in own]
+        self._own = [one for one in map(Path.resolve, own) if one.is_relative_to(self._project)]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None, /
     ) -> ModuleSpec | None:
-        found = (one.find_spec(name, path, target) for one in sys.meta_path if one is not self)
+        others = (one for one in sys.meta_path if one is not self and hasattr(one, "find_spec"))
+        found = (one.find_spec(name, path, target) for one in others)
         spec = next(filter(None, found), None)
         if spec and spec.has_location and self._is_the_projects(Path(spec.origin or "").resolve()):
             raise ImportError(

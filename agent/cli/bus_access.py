@@ -15,7 +15,7 @@ from ..bus.wire import BusError, Fault
 
 if TYPE_CHECKING:
     from ..bus.client import Client
-    from ..bus.place import Place
+    from ..bus.place import Place, Running
 
 Yes = Annotated[bool, option("Approve without being asked.")]
 PassEnv = Annotated[list[str], option("A variable of the bus's environment to pass on.")]
@@ -35,14 +35,19 @@ def place_from(context: Context) -> "Place":
     return Place(find_root(context.folder))
 
 
-def on_bus(context: Context, shape: type[A], work: "Callable[[Client], Awaitable[A]]") -> A:
+def on_bus(
+    context: Context,
+    shape: type[A],
+    work: "Callable[[Client], Awaitable[A]]",
+    found: "Running | None" = None,
+) -> A:
     """An error of the bus is an answer that does not hold."""
     import asyncio
 
     from ..bus.client import Client
 
     place = place_from(context)
-    if not (running := place.running()):
+    if not (running := found or place.running()):
         raise NifraError("This project's bus is not running.", "Start it with `nifra bus up`.")
 
     async def run() -> A:

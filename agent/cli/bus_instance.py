@@ -55,7 +55,7 @@ def up(wanted: UpInput, context: Context) -> BusStatus:
         await client.ask(CORE, "ready", {})
         return await _status(client)
 
-    return on_bus(context, BusStatus, settled)
+    return on_bus(context, BusStatus, settled, launched.running)
 
 
 def status(_: Input, context: Context) -> BusStatus:
@@ -63,9 +63,9 @@ def status(_: Input, context: Context) -> BusStatus:
 
     It exits with 1 if the bus is down, or has given up on a component.
     """
-    if not place_from(context).running():
+    if not (running := place_from(context).running()):
         return BusStatus(ok=False)
-    found = on_bus(context, BusStatus, _status)
+    found = on_bus(context, BusStatus, _status, running)
     found.ok &= all(component.state != "failed" for component in found.components)
     return found
 

@@ -7,6 +7,7 @@ import re
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -198,6 +199,16 @@ def test_a_damaged_store_is_an_error_with_a_remedy(fresh):
     for command in ("up", "catalog"):
         error = fresh.bus(command)["error"]
         assert "bus.sqlite" in error["message"] and error["fix"]
+
+
+def test_a_core_whose_starter_was_killed_ends(fresh):
+    command = [sys.executable, "-P", "-m", "nifra.agent.bus.daemon"]
+    with Child(command, cwd=fresh.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as core:
+        core.process.stdout.close()
+        core.process.stdin.write(b'{"isDaemon": true}\n')
+        core.process.stdin.close()
+        assert core.process.wait(120) == 0
+    assert not fresh.bus("status")["running"]
 
 
 def test_one_project_is_one_instance(fresh):
