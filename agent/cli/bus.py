@@ -10,7 +10,7 @@ from . import NeedsExtra, bus_components, bus_instance, bus_tools
 
 @click.group(cls=NeedsExtra, params=[FOLDER])
 def bus(folder: Path | None) -> None:
-    """Run tools as processes on NATS, each checked and approved first.
+    """Run checked and approved tools as processes on NATS.
 
     `nifra agent` offers them to its model, which can write more.
     """
