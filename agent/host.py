@@ -12,6 +12,7 @@ from .backend import Backend
 from .bus.link import BusLink
 from .checkpoints import Checkpoints
 from .environment import filtered_environment
+from .journal import Journal
 from .secrecy import LiveRedactor
 from .session import Session, SessionBusy
 from .settings import Resources, Settings
@@ -72,6 +73,14 @@ class Host:
         session = await self._open(record.id)
         session.journal.add(p.SessionStarted(record.backend, known))
         return session
+
+    def journal_of(self, session: p.Id) -> Journal:
+        """That of a session which is not open is closed, so that following it ends."""
+        if held := self.sessions.get(session):
+            return held.journal
+        journal = Journal(self.store, session)
+        journal.close()
+        return journal
 
     async def close(self) -> None:
         try:

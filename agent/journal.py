@@ -10,6 +10,8 @@ from .protocol import AnyEvent, Id
 from .store import SessionRecord, Store
 from .telemetry import Spans
 
+_EVENTS_AT_ONCE = 100
+
 
 class Journal:
     """Readers read the store, so that a slow one costs no memory and holds nothing up."""
@@ -40,9 +42,11 @@ class Journal:
         """What came after the cursor, and then what comes, until the session is closed."""
         while True:
             grown = self._grown
-            for event in self._store.events(self._session, after):
+            for event in self._store.events(self._session, after):  # nifra: ignore[NF-R005]
                 after = event.seq
                 yield event
+                if after % _EVENTS_AT_ONCE == 0:  # a long replay must not hold up a turn
+                    await asyncio.sleep(0)
             if self._is_closed:
                 return
             await grown.wait()

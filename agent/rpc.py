@@ -154,7 +154,7 @@ async def _answer(host: Host, body: bytearray) -> dict[str, Any] | None:
 
 
 async def _frames(
-    host: Host, session: str, after: int, *, has_content: bool
+    host: Host, session: p.Id, after: int, *, has_content: bool
 ) -> AsyncIterator[bytes]:
     """An open session is followed until it closes. A client that leaves stops nothing."""
 
@@ -162,9 +162,5 @@ async def _frames(
         data = msgspec.json.encode(event if has_content else p.without_content(event))
         return b"id: %d\ndata: %s\n\n" % (event.seq, data)
 
-    if held := host.sessions.get(session):
-        async for event in held.events(after):
-            yield frame(event)
-    else:
-        for event in host.store.events(session, after):
-            yield frame(event)
+    async for event in host.journal_of(session).follow(after):  # nifra: ignore[NF-R005]
+        yield frame(event)

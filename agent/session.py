@@ -245,7 +245,8 @@ class Session:
         )
         change = Change(await asyncio.to_thread(checkpoints.begin, plan.wanted))
         record.changes.append(change)
-        self._shared.store.update(record)  # first, so that half a restore can be undone too
+        # First, so that half a restore can be undone too.
+        self._shared.store.update(record)  # nifra: ignore[NF-R005]
         try:
             await asyncio.to_thread(carry_out, checkpoints, plan)
         except OSError as error:
@@ -255,14 +256,14 @@ class Session:
             before = await asyncio.to_thread(checkpoints.tree, change.before)
             after = await asyncio.to_thread(checkpoints.scan, {*before, *plan.wanted})
             change.after = await asyncio.to_thread(checkpoints.take, after)
-            self._shared.store.update(record)
+            self._shared.store.update(record)  # nifra: ignore[NF-R005]
         files, skipped = (
             sorted(encodable(file_name(n)) for n in names) for names in (plan.wanted, plan.skipped)
         )
         if files:
             record.notice = f"The user put these files back as they were: {first_few(files)}."
         event = p.CheckpointRestored(p.Id(checkpoint), change.before, tuple(files), tuple(skipped))
-        self.journal.add(event, record)
+        self.journal.add(event, record)  # nifra: ignore[NF-R005]
         return event
 
 

@@ -49,6 +49,10 @@ class SessionRecord(msgspec.Struct, rename="camel"):
 
 
 class Store:
+    """It is used on the event loop: a statement waits for no disk, and a thread would let an
+    event be stored after the tool that it approves, or out of order.
+    """
+
     def __init__(self, root: Path) -> None:
         self._database = open_database(root, "sessions", _SCHEMA)
         self._folder = agent_folder(root)

@@ -217,3 +217,12 @@ async def test_a_damaged_or_newer_store_is_refused_and_left_alone(tmp_path):
     with pytest.raises(NifraError, match="cannot be used"):
         Host(tmp_path, Scripted())
     assert path.read_bytes() == b"not a database" * 100
+
+
+async def test_a_long_replay_lets_other_work_run(tmp_path):
+    async with Host(tmp_path, Scripted(says(*["a line\n"] * 500))) as host:
+        session = await host.create()
+        await session.run("talk")
+        await session.close()
+        other = asyncio.create_task(asyncio.sleep(0))
+        assert [other.done() async for _ in host.journal_of(session.id).follow()][-1]
