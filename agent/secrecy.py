@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.files import NEVER_SOURCE
 from ..core.redaction import Redactor
+from ..core.stamps import stamp_of
 
 SECRET_FILES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass"),
@@ -45,7 +46,7 @@ class LiveRedactor(Redactor):
 
     def refresh(self) -> None:
         found = [*_env_files_in(str(self._root), _LEVELS)]
-        stamps = [(path, _stamp(path)) for path in (*found, *self._env_files)]
+        stamps = [(path, stamp_of(path)) for path in (*found, *self._env_files)]
         if stamps != self._stamps:
             for folder in {self._root, *(path.parent for path in found)}:
                 read = Redactor.for_project(folder, self._env_files if folder == self._root else ())
@@ -60,10 +61,3 @@ def _env_files_in(folder: str, levels: int) -> Iterator[Path]:
                 yield Path(entry)
             elif levels and entry.name[0] != "." and entry.name not in NEVER_SOURCE:
                 yield from _env_files_in(entry.path, levels - 1) if entry.is_dir() else ()
-
-
-def _stamp(path: Path) -> object:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_size, status.st_ctime_ns, status.st_mtime_ns
-    return None
