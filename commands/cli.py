@@ -30,10 +30,12 @@ class _Catalog(click.Group):
 
     def _from_above(self) -> dict[str, Callable[[], click.Command]]:
         """The agent host is a layer above this one, so it is named in the package's metadata."""
+        if self.group_name:
+            return {}
         from importlib.metadata import distribution
 
         points = distribution("nifra-toolkit").entry_points.select(group="nifra.commands")
-        return {} if self.group_name else {point.name: point.load for point in points}
+        return {point.name: point.load for point in points}
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.commands:
