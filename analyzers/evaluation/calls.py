@@ -78,6 +78,10 @@ def _given_routers(arguments: Arguments) -> list[Routing]:
     return [router for router in found if router]
 
 
+def _holds_router(arguments: Arguments) -> bool:
+    return any(_router_in(value, 2) for value in arguments.values())
+
+
 def _router_in(value: Value, depth: int) -> Routing | None:
     """The router that the value is, or holds within `depth` levels."""
     if type(value) is Lazy:
@@ -123,19 +127,18 @@ def _call_project(
     m: Machine, callee: Function | Class, arguments: Arguments, at_once: bool
 ) -> Value:
     relevance = m.relevance
-    is_given_router = any(_router_in(value, 2) for value in arguments.values())
-    may_route = is_given_router or (
+    may_route = (
         callee.node.name in relevance.words
         if isinstance(callee, Class)
         else relevance.may_route(callee.node)
-    )
+    ) or _holds_router(arguments)
 
     def run() -> Value:
         if isinstance(callee, Class):
             return _instantiate(m, callee, arguments)
         return _enter(m, callee, arguments, may_route)
 
-    if callee.node is m.starting and not is_given_router:
+    if callee.node is m.starting and not _holds_router(arguments):
         # An app's start-up builds the app again for an in-process client. That is seldom needed.
         return Lazy(lambda: m.bounded(run, callee.place), m.conditions, callee, arguments)
     if may_route:
